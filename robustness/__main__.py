@@ -1,0 +1,3 @@
+from robustness.cli.main import main
+
+raise SystemExit(main())

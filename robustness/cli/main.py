@@ -1,0 +1,44 @@
+"""The `robustness` console script. Each command is a module with `add_arguments` and `run`."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from robustness.errors import InputError
+
+COMMANDS = {
+    "run": "run a study, or the grid on your own table, from any folder",
+    "diagnose": "estimate a table's label noise, rank rows to re-check and choose what to train",
+    "inspect": "show how a table or a CoNLL file is read",
+    "init": "write a commented study file and a first test",
+    "tune": "write a study's tuned configs to a file",
+    "compare": "gate one saved run against another",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="robustness", description="Models under label noise.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary, add_help=False)
+    name = parser.parse_args(arguments[:1]).command
+    command = importlib.import_module(f"robustness.cli.{name}")
+    parser = argparse.ArgumentParser(
+        prog=f"robustness {name}", description=COMMANDS[name], allow_abbrev=False
+    )
+    command.add_arguments(parser)
+    # A command that declares `pytest_args` is handed whatever it does not know itself.
+    if parser.get_default("pytest_args") is None:
+        options = parser.parse_args(arguments[1:])
+    else:
+        options, unknown = parser.parse_known_args(arguments[1:])
+        options.pytest_args = unknown
+    try:
+        return int(command.run(options))
+    except InputError as error:
+        print(f"robustness {name}: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

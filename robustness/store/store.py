@@ -1,0 +1,134 @@
+"""A folder of small, immutable records, each named by its fingerprint."""
+
+import io
+import json
+import warnings
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock, Timeout
+
+from robustness.errors import InputError
+from robustness.store.files import require_format, write_atomically
+from robustness.store.provenance import provenance
+from robustness.store.records import CellRecord
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+FORMAT = 1
+
+
+class DamagedRecordWarning(UserWarning):
+    """A record could not be read. It counts as absent, so its work is done again."""
+
+
+@dataclass(frozen=True)
+class FitRecord:
+    """The outcome of one training: facts as JSON values, per-row outputs as arrays."""
+
+    facts: dict[str, Any]
+    arrays: "Mapping[str, NDArray[Any]]" = field(default_factory=dict)
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def read_cell(self, key: str, fingerprint: str) -> CellRecord | None:
+        document = self.read_json(f"cells/{key}-{fingerprint}")
+        return CellRecord(**document) if document else None
+
+    def write_cell(self, record: CellRecord) -> None:
+        self.write_json(f"cells/{record.key}-{record.fingerprint}", asdict(record))
+
+    def cell_fingerprints(self) -> dict[str, list[str]]:
+        """For each cell key, the fingerprints that it has been stored under."""
+        fingerprints = defaultdict(list)
+        for path in self.folder.glob("cells/*-*.json"):
+            key, _, fingerprint = path.stem.partition("-")
+            fingerprints[key].append(fingerprint)
+        return dict(fingerprints)
+
+    def has_json(self, name: str) -> bool:
+        return (self.folder / f"{name}.json").exists()
+
+    def read_json(self, name: str) -> dict[str, Any] | None:
+        path = self.folder / f"{name}.json"
+        with _absent_if_unreadable(path):
+            text = path.read_text(encoding="utf-8")
+            return _opened(json.loads(text), path)
+        return None
+
+    def write_json(self, name: str, body: Mapping[str, Any]) -> None:
+        text = json.dumps({"format": FORMAT, "record": body}, allow_nan=False)
+        write_atomically(self.folder / f"{name}.json", text.encode())
+
+    def read_fit(self, fingerprint: str) -> FitRecord | None:
+        import numpy as np
+
+        path = self._fit_path(fingerprint)
+        with _absent_if_unreadable(path), path.open("rb") as file, np.load(file) as archive:
+            arrays = dict(archive)
+            return FitRecord(_opened(json.loads(arrays.pop("facts").item()), path), arrays)
+        return None
+
+    def write_fit(self, fingerprint: str, record: FitRecord) -> None:
+        import numpy as np
+
+        facts = {"format": FORMAT, "record": {**record.facts, "provenance": provenance()}}
+        content = io.BytesIO()
+        text = np.array(json.dumps(facts).encode())
+        np.savez_compressed(content, allow_pickle=False, facts=text, **record.arrays)
+        write_atomically(self._fit_path(fingerprint), content.getvalue())
+
+    def fit_once(self, fingerprint: str, train: Callable[[], FitRecord]) -> FitRecord:
+        """The stored fit, trained now if no process has done so or is doing so."""
+        if record := self.read_fit(fingerprint):
+            return record
+        with self.lock(fingerprint):
+            if record := self.read_fit(fingerprint):
+                return record
+            record = train()
+            self.write_fit(fingerprint, record)
+            return record
+
+    @contextmanager
+    def lock(self, name: str, wait: bool = True) -> Iterator[bool]:
+        """Yields whether the lock is held. The system frees it when its process dies."""
+        lock = FileLock(self.folder / "locks" / name)
+        try:
+            lock.acquire(blocking=wait)
+        except Timeout:
+            yield False
+            return
+        try:
+            yield True
+        finally:
+            lock.release()
+
+    def _fit_path(self, fingerprint: str) -> Path:
+        return self.folder / "fits" / f"{fingerprint}.npz"
+
+
+def _opened(document: dict[str, Any], path: Path) -> dict[str, Any]:
+    require_format(document, FORMAT, path)
+    return document["record"]
+
+
+@contextmanager
+def _absent_if_unreadable(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        pass
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+        warnings.warn(f"{path} is damaged and counts as absent", DamagedRecordWarning, stacklevel=1)

@@ -1,0 +1,51 @@
+"""A table that is ready to learn from."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Every frame and series has the same index: each row's place among the file's data rows."""
+
+    #: Columns are float64, or categories of text. Missing values are NaN. Names are distinct.
+    features: pd.DataFrame
+    #: Categories of text, none missing or unused. Their order is the order of pair-flip noise.
+    labels: pd.Series
+    #: Real noisy label columns by name, with the categories of `labels`, none missing.
+    noisy_labels: Mapping[str, pd.Series] = field(default_factory=dict)
+    #: The user's own name for each row.
+    ids: pd.Series | None = None
+    #: Integer codes; rows with the same code stay on one side of every split.
+    groups: pd.Series | None = None
+    #: Integers or floats that order the rows in time; splits then train on the past.
+    times: pd.Series | None = None
+    #: What was done while reading, and what the user should look into, as whole sentences.
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def from_typed(cls, frame: pd.DataFrame, target: str) -> "Table":
+        """A curated frame as it is, less the columns that never vary."""
+        features = frame.drop(columns=target)
+        varying = features.nunique(dropna=False) > 1
+        labels = frame[target].astype("category").cat.remove_unused_categories()
+        return cls(features.loc[:, varying], labels)
+
+    @cached_property
+    def checksum(self) -> str:
+        """Names the rows' values, whatever the file format and the order of rows or levels."""
+        columns, levels = [], []
+        for _, column in [*self.features.items(), ("", self.labels)]:
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                levels.append(sorted(column.dropna().unique()))
+                column = column.cat.set_categories(levels[-1]).cat.codes
+            columns.append(np.nan_to_num(column.to_numpy(float), nan=-np.inf) + 0.0)
+        rows = np.column_stack(columns)[np.lexsort(columns)].astype("<f8")
+        return hashlib.sha256(json.dumps(levels).encode() + rows.tobytes()).hexdigest()[:20]
