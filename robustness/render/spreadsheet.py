@@ -1,0 +1,30 @@
+"""CSV in which no text becomes a formula."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from robustness.store.files import write_atomically
+
+_FORMULA = re.compile(r"\s*[-+=@]|[\t\r]")
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Path:
+    """None and NaN are left empty. Text that starts like a formula gets a leading apostrophe."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_field, columns))
+    writer.writerows(map(_field, row) for row in rows)
+    write_atomically(path, text.getvalue().encode())
+    return path
+
+
+def _field(value: object) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    text = str(value)
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
