@@ -1,0 +1,83 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+import pytest
+
+from robustness.errors import InputError
+from robustness.tables import openml
+from robustness.tables.openml import SERVER_VARIABLE, fetch_openml
+from robustness.tables.table import Table
+from tests.openml_stand_in import refusing, serving, silent
+from tests.shared_data import DATA, needs_shared_data
+
+SMALL = b"""@relation small
+@attribute row integer
+@attribute count integer
+@attribute secret numeric
+@attribute class {true,unused,false}
+@data
+1,3,0.5,false
+2,?,0.5,true
+"""
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with serving() as stand_in:
+        monkeypatch.setenv(SERVER_VARIABLE, stand_in.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        stand_in.publish(7, "small", SMALL, row_id_attribute="row", ignore_attribute="secret")
+        yield stand_in
+
+
+def test_racing_callers_download_once_and_leave_home_alone(server, tmp_path, monkeypatch):
+    home, cache = tmp_path / "home", tmp_path / "cache"
+    home.mkdir()
+    for variable in ["HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"]:
+        monkeypatch.setenv(variable, str(home))
+    cache.mkdir()
+    (cache / "openml-7.v1.parquet").write_bytes(b"PAR1 cut short")
+
+    with ThreadPoolExecutor(3) as pool:
+        results = list(pool.map(lambda _: fetch_openml(7, cache), range(3)))
+
+    labels = pd.Categorical(["false", "true"], ["true", "unused", "false"])
+    for frame, target in results:
+        pd.testing.assert_frame_equal(frame, pd.DataFrame({"count": [3, None], "class": labels}))
+        assert target == "class"
+    assert server.requests == ["/api/v1/xml/data/7", "/data/v1/download/7/small.arff"]
+    assert list(home.iterdir()) == []
+    assert {path.suffix for path in cache.iterdir()} <= {".parquet", ".lock"}
+
+
+@needs_shared_data
+@pytest.mark.parametrize(("openml_id", "name"), [(3, "kr-vs-kp"), (40984, "segment")])
+def test_a_download_equals_the_local_copy(server, tmp_path, openml_id, name):
+    local = pd.read_parquet(DATA / "tabular" / f"{name}.parquet")
+    table = Table.from_typed(*fetch_openml(openml_id, tmp_path))
+    assert table.checksum == Table.from_typed(local, "class").checksum
+    assert list(table.labels.cat.categories) == list(local["class"].cat.categories)
+
+
+def test_a_wrong_checksum_is_refused_and_not_cached(server, tmp_path):
+    server.bodies["/data/v1/download/7/small.arff"] = SMALL.replace(b"1,3", b"1,4")
+    with pytest.raises(InputError, match="MD5"):
+        fetch_openml(7, tmp_path)
+    assert not list(tmp_path.rglob("*.parquet"))
+
+
+def test_an_unknown_id(server, tmp_path):
+    with pytest.raises(InputError, match="Unknown dataset"):
+        fetch_openml(999, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("network", "cause"), [(refusing, "no connection"), (silent, "not answer")]
+)
+def test_without_a_network_the_message_says_what_to_do(network, cause, tmp_path, monkeypatch):
+    monkeypatch.setattr(openml, "SILENCE_SECONDS", 0.3)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with network() as url:
+        monkeypatch.setenv(SERVER_VARIABLE, url)
+        with pytest.raises(InputError, match=f"{cause}.*--robustness-data=DIR.*tabular/NAME"):
+            fetch_openml(7, tmp_path)
