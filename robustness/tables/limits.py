@@ -20,3 +20,11 @@ def require_size(rows: int, columns: int) -> None:
                 f"the table has more than {limit:,} {unit}, which is the limit. "
                 "Save a part of it and use that."
             )
+
+
+def require_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"it holds more than {MAX_BYTES / 10**9:g} GB, which is the limit. "
+            "Save a part of it and use that."
+        )

@@ -1,0 +1,100 @@
+"""The reading of a table, for a terminal or as JSON."""
+
+import textwrap
+from typing import Any
+
+import pandas as pd
+from tabulate import tabulate
+
+from robustness.tables.reading import Reading
+from robustness.tables.remarks import counted
+
+_FORMAT = 1
+_WIDTH = 100
+_MOST_COLUMNS = 60
+_MOST_CLASSES = 30
+
+
+def as_document(reading: Reading) -> dict[str, Any]:
+    table = reading.table
+    others = {name: why for name, why in reading.columns.items() if name != reading.target}
+    return {
+        "format": _FORMAT,
+        "rows": len(table.labels),
+        "file_rows": reading.file_rows,
+        "target": reading.target,
+        "classes": _classes(reading),
+        "columns": {
+            name: "dropped" if why else _kind(table.features[name]) for name, why in others.items()
+        },
+        "dropped": {name: why for name, why in others.items() if why},
+        "missing": {name: int(gaps) for name, gaps in table.features.isna().sum().items() if gaps},
+        "notes": list(table.notes),
+        "warnings": _warnings(reading),
+    }
+
+
+def as_text(source: str, reading: Reading) -> str:
+    table, classes = reading.table, _classes(reading)
+    summary = counted(len(table.labels), "row")
+    if len(table.labels) < reading.file_rows:
+        summary += f" of {reading.file_rows:,}"
+    summary += f", {counted(table.features.shape[1], 'feature')}"
+    if reading.target is None:
+        summary += ". Give --target to see the classes."
+    else:
+        summary += f", {counted(len(classes), 'class')} in {reading.target!r}"
+    parts = [f"{source}: {summary}", _bullets("Warnings", _warnings(reading))]
+    if classes:
+        rows = [
+            [_shown(label), f"{n:,}", f"{n / len(table.labels):.1%}"]
+            for label, n in classes.items()
+        ]
+        parts.append(_table(rows, ["class", "rows", "share"], "lrr", _MOST_CLASSES))
+    rows = [_column_row(name, reading) for name in reading.columns if name != reading.target]
+    parts.append(_table(rows, ["column", "read as", "missing", "values"], "llrl", _MOST_COLUMNS))
+    parts.append(_bullets("Notes", list(table.notes)))
+    return "\n\n".join(filter(None, parts))
+
+
+def _classes(reading: Reading) -> dict[str, int]:
+    counts = {} if reading.target is None else reading.table.labels.value_counts(sort=False)
+    return {str(label): int(count) for label, count in counts.items() if count}
+
+
+def _warnings(reading: Reading) -> list[str]:
+    obstacles = [f"Nothing can be trained: {reading.obstacle}"] if reading.obstacle else []
+    return [*obstacles, *reading.table.warnings]
+
+
+def _kind(column: pd.Series) -> str:
+    return "categorical" if column.dtype == "category" else "numeric"
+
+
+def _column_row(name: str, reading: Reading) -> list[str]:
+    if reason := reading.columns[name]:
+        return [_shown(name), "dropped", "", reason]
+    column = reading.table.features[name]
+    if _kind(column) == "numeric":
+        values = f"{column.min():.8g} to {column.max():.8g}"
+    else:
+        levels = column.value_counts().loc[lambda counts: counts > 0].index
+        values = _shown(f"{counted(len(levels), 'level')}: {', '.join(levels[:12])}", 42)
+    return [_shown(name), _kind(column), f"{column.isna().sum() or '':}", values]
+
+
+def _shown(text: str, width: int = 30) -> str:
+    """One short line, on which the file's control characters cannot steer the terminal."""
+    line = "".join(char if char.isprintable() else repr(char)[1:-1] for char in text[: width + 1])
+    return line if len(line) <= width else f"{line[: width - 3]}..."
+
+
+def _table(rows: list[list[str]], headers: list[str], sides: str, most: int) -> str:
+    align = [{"l": "left", "r": "right"}[side] for side in sides]
+    text = tabulate(rows[:most], headers, disable_numparse=True, colalign=align)
+    return text if len(rows) <= most else f"{text}\nand {len(rows) - most:,} more: see --json"
+
+
+def _bullets(title: str, sentences: list[str]) -> str:
+    wrapper = textwrap.TextWrapper(_WIDTH, "- ", "  ", break_on_hyphens=False)
+    return "\n".join([title, *map(wrapper.fill, sentences)]) if sentences else ""

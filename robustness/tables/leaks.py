@@ -1,0 +1,90 @@
+"""Warns of single columns that give the label away."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from robustness.tables.names import words
+from robustness.tables.remarks import Remarks, listed
+from robustness.tables.table import Table
+
+_SAMPLE = 20_000
+_LABEL_WORDS = re.compile("label|class$|target|truth|gold|annotat|rater|pred(ict|$)|noisy")
+_ANY_COLUMN_MAY_HOLD = re.compile(r"(?i)[-+\d.]+|.|yes|no|true|false|low|medium|high|none|other")
+
+
+def warn_of_leaks(table: Table, left_out: Mapping[str, pa.Array], remarks: Remarks) -> None:
+    """`left_out` holds the text of id and free-text columns, by the file's data rows."""
+    rows = np.random.default_rng(0).permutation(len(table.labels))[:_SAMPLE]
+    labels = table.labels.iloc[rows]
+    predictors, copies = [], []
+    for name, column in table.features.items():
+        if _predicts(sample := column.iloc[rows], labels):
+            predictors.append(str(name))
+        elif _is_another_labelling(sample, labels):
+            copies.append(str(name))
+    advice = "If that is not known when you predict, leave it out with --drop."
+    if predictors:
+        remarks.warnings.append(
+            f"One column alone gives the label away, or nearly: {listed(predictors)}. {advice}"
+        )
+    if copies:
+        remarks.warnings.append(
+            f"Another version of the label, which gives it away in part, seems to be in "
+            f"{listed(copies)}. {advice}"
+        )
+    few = labels.iloc[:500]
+    if spelt := [name for name, text in left_out.items() if _spells_out(text, few)]:
+        remarks.warnings.append(
+            f"The text of {listed(spelt)} gives the label away. It is not used here; keep it out "
+            "of your own features too."
+        )
+
+
+def _predicts(column: pd.Series, labels: pd.Series) -> bool:
+    """Whether, with the rows sorted by the column, the label changes far less than by chance."""
+    categorical = column.dtype == "category"
+    values = (column.cat.codes if categorical else column).to_numpy()
+    order = np.argsort(values, kind="stable")
+    codes = labels.cat.codes.to_numpy()[order]
+    changed = codes[1:] != codes[:-1]
+    shares = np.bincount(codes) / len(codes)
+    if categorical:
+        changed = changed[np.diff(values[order]) == 0]
+    unavoidable = 0 if categorical else np.count_nonzero(shares) - 1
+    by_chance = len(changed) * (1 - shares @ shares)
+    enough = by_chance >= 8 and 2 * len(changed) > len(codes)
+    return bool(enough and changed.sum() - unavoidable <= 0.1 * by_chance)
+
+
+def _is_another_labelling(column: pd.Series, labels: pd.Series) -> bool:
+    """Whether the column holds the classes' names, and agrees with the label beyond chance."""
+    classes = list(labels.cat.categories)
+    named_so = any(_LABEL_WORDS.match(word) for word in words(str(column.name)))
+    named_so |= set(words(str(labels.name))) < set(words(str(column.name)))
+    if not named_so and all(map(_ANY_COLUMN_MAY_HOLD.fullmatch, classes)):
+        return False
+    given = column.dropna()
+    if given.empty or given.nunique() > 2 * len(classes):
+        return False
+    text = given.astype(str).str.removesuffix(".0").str.casefold()
+    truth = labels[given.index].astype(str).str.removesuffix(".0").str.casefold()
+    chance = (text.value_counts(normalize=True) * truth.value_counts(normalize=True)).sum()
+    return bool(
+        text.isin(truth).mean() > 0.9 and (text == truth).mean() - chance > 0.25 * (1 - chance)
+    )
+
+
+def _spells_out(text: pa.Array, labels: pd.Series) -> bool:
+    cells = [(cell or "").casefold() for cell in text.take(labels.index.to_numpy()).to_pylist()]
+    names = [label.casefold() for label in labels]
+    own = np.mean([name in cell for name, cell in zip(names, cells, strict=True)])
+    anothers = [
+        name in cell
+        for name, cell, its in zip(names[1:], cells, names, strict=False)
+        if name != its
+    ]
+    return bool(own > 0.9 and anothers and np.mean(anothers) < 0.5)

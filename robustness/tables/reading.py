@@ -1,0 +1,249 @@
+"""A user's file, or an OpenML id, to a `Table` and an account of what was done on the way."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from robustness.errors import InputError
+from robustness.tables.columns import ColumnReader, as_categories, has_id_name
+from robustness.tables.labels import read_labels
+from robustness.tables.leaks import warn_of_leaks
+from robustness.tables.openml import fetch_openml
+from robustness.tables.options import SMALLEST_CLASS, ReadOptions
+from robustness.tables.raw import Raw, as_text
+from robustness.tables.remarks import Remarks, counted, listed, quoted
+from robustness.tables.roles import Roles, assign_roles
+from robustness.tables.rows import (
+    TooLittleData,
+    drop_duplicates,
+    group_duplicates,
+    select,
+    settle_classes,
+)
+from robustness.tables.sources import from_frame, read_file
+from robustness.tables.table import Table
+
+__all__ = ["ReadOptions", "Reading", "describe_table", "read_table"]
+
+_DEFAULTS = ReadOptions()
+_WHY_LEFT_OUT = {
+    "id": "as ids",
+    "date": "as dates or times",
+    "free text": "as free text, or with too many different values",
+    "constant": "as constant",
+    "empty": "as empty",
+    "not a plain value": "as lists or binary data",
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A table and how it came about, also where it has no target or is too small to learn from."""
+
+    #: Without a target, every row has the same blank label.
+    table: Table
+    target: str | None
+    file_rows: int
+    #: Why each column is no feature, or None where it is one, in the file's order.
+    columns: dict[str, str | None]
+    #: Why nothing can be trained on it.
+    obstacle: str | None = None
+
+
+def read_table(
+    source: str | Path,
+    target: str | None,
+    options: ReadOptions = _DEFAULTS,
+    *,
+    noisy_labels: Sequence[str] = (),
+    cache: Path | None = None,
+) -> Table:
+    """`source` is a file or "openml:ID", whose download is kept in `cache` if that is given."""
+    reading = describe_table(source, target, options, noisy_labels=noisy_labels, cache=cache)
+    if reading.target is None:
+        raise InputError(
+            f"{source}: name the column that holds the labels with --target. The columns are "
+            f"{listed(reading.columns, 30)}."
+        )
+    if reading.obstacle:
+        raise InputError(f"{source}: {reading.obstacle}")
+    return reading.table
+
+
+def describe_table(
+    source: str | Path,
+    target: str | None,
+    options: ReadOptions = _DEFAULTS,
+    *,
+    noisy_labels: Sequence[str] = (),
+    cache: Path | None = None,
+) -> Reading:
+    remarks = Remarks()
+    try:
+        if str(source).startswith("openml:"):
+            frame, default_target = _download(str(source), cache)
+            raw, target = from_frame(frame, remarks), target or default_target or None
+        else:
+            wanted = [] if target is None else [target]
+            raw = read_file(Path(source).expanduser(), options, wanted, remarks)
+        if len(raw.columns) < 2:
+            raise InputError(
+                f"only one column was found, {listed(raw.columns)}. If there are more, give "
+                "--separator."
+            )
+        return _interpret(
+            raw, assign_roles(raw.columns, target, noisy_labels, options), options, remarks
+        )
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def _download(source: str, cache: Path | None) -> tuple[pd.DataFrame, str]:
+    number = source.removeprefix("openml:").strip()
+    if not (number.isascii() and number.isdigit()):
+        raise InputError("give the dataset's number, such as openml:31")
+    if cache is not None:
+        return fetch_openml(int(number), cache)
+    with tempfile.TemporaryDirectory() as scratch:
+        return fetch_openml(int(number), Path(scratch))
+
+
+def _interpret(raw: Raw, roles: Roles, options: ReadOptions, remarks: Remarks) -> Reading:
+    labels = _labelled_rows(raw, roles, options, remarks)
+    table, reasons = _typed(raw, labels, roles, options, remarks)
+    obstacle = None
+    if roles.target is not None and not table.features.empty:
+        if options.duplicates == "drop":
+            table = drop_duplicates(table, remarks)
+        try:
+            table = settle_classes(table, options, remarks)
+        except TooLittleData as error:
+            obstacle = str(error)
+
+    constant = [name for name, column in table.features.items() if _is_constant(column)]
+    for name in constant:
+        reasons[str(name)] = "empty" if table.features[name].isna().all() else "constant"
+    table = replace(table, features=table.features.drop(columns=constant))
+    _explain(reasons, remarks)
+    if table.features.empty:
+        left_out = [name for name, reason in reasons.items() if reason in _WHY_LEFT_OUT]
+        obstacle = "no column is left to learn from."
+        if left_out:
+            obstacle += f" Left out as id, date, text or constant (--keep): {listed(left_out)}."
+    else:
+        table = group_duplicates(table, options, remarks)
+    if roles.target is not None:
+        texts = [name for name, reason in reasons.items() if reason in ("id", "free text")]
+        warn_of_leaks(table, {name: as_text(raw.columns[name]) for name in texts}, remarks)
+    table = replace(table, notes=tuple(remarks.notes), warnings=tuple(remarks.warnings))
+    return Reading(table, roles.target, len(raw.lines), reasons, obstacle)
+
+
+def _labelled_rows(raw: Raw, roles: Roles, options: ReadOptions, remarks: Remarks) -> pd.DataFrame:
+    """The target and then the noisy labels, for the rows that have them all."""
+    if roles.target is None:
+        return pd.DataFrame({"": pd.Categorical.from_codes(np.zeros(len(raw.lines), int), [""])})
+    insisted = roles.target in roles.overrides.categorical
+    names = [roles.target, *roles.noisy_labels]
+    labels = pd.DataFrame(
+        {name: read_labels(raw.columns[name], name, options, insisted, remarks) for name in names}
+    )
+    lacking = labels.isna()
+    if (unlabelled := lacking.any(axis=1)).any():
+        first = raw.where(unlabelled.argmax())
+        remarks.notes.append(
+            f"Left out {counted(unlabelled.sum(), 'unlabelled row')}, with nothing in "
+            f"{listed(labels.columns[lacking.any()])}; the first is {first}."
+        )
+        labels = labels[~unlabelled]
+    if labels.empty:
+        raise InputError(f"no row has all of {listed(names)}.")
+    if labels[roles.target].nunique() == 1:
+        raise InputError(
+            f"column {quoted(roles.target)} has only one class, "
+            f"{quoted(labels[roles.target].iloc[0])}. At least two are needed."
+        )
+    return labels
+
+
+def _typed(
+    raw: Raw, labels: pd.DataFrame, roles: Roles, options: ReadOptions, remarks: Remarks
+) -> tuple[Table, dict[str, str | None]]:
+    """The labelled rows as a table, and why each column is no feature."""
+    index = labels.index
+    reasons = {name: roles.reserved.get(name) for name in raw.columns}
+    candidates = [name for name, reason in reasons.items() if reason is None]
+    reader = ColumnReader(
+        raw.take(index.to_numpy()), candidates, len(raw.lines), options, roles.overrides, remarks
+    )
+    features = {}
+    for name in candidates:
+        if isinstance(values := reader.feature(name), str):
+            reasons[name] = values
+        else:
+            features[name] = values
+    reader.remark_on_commas()
+    table = Table(
+        pd.DataFrame(features, index, copy=False),
+        labels.iloc[:, 0],
+        {typed: labels[name] for name, typed in roles.noisy_labels.items()},
+    )
+    found = sorted((n for n in candidates if reasons[n] == "id"), key=has_id_name, reverse=True)
+    if id_column := roles.id_column or next(iter(found), None):
+        ids = as_text(reader.raw.columns[id_column]).fill_null("").to_pandas()
+        table = replace(table, ids=ids.set_axis(index).rename(id_column))
+    if roles.group_column:
+        table = _grouped(table, reader, roles.group_column, remarks)
+    else:
+        _suggest_groups(table, remarks)
+    if roles.time_column:
+        table = _timed(table, reader, roles.time_column, remarks)
+    return table, reasons
+
+
+def _grouped(table: Table, reader: ColumnReader, name: str, remarks: Remarks) -> Table:
+    codes = as_categories(reader.text(name)).codes.astype(np.int64)
+    note = f"Rows with the same {quoted(name)} stay on one side of every split"
+    note += f" ({counted(codes.max() + 1, 'group')})."
+    if alone := int((codes < 0).sum()):
+        note += f" Each row without one is a group of its own ({counted(alone, 'row')})."
+        codes[codes < 0] = codes.max() + 1 + np.arange(alone)
+    remarks.notes.append(note)
+    return replace(table, groups=pd.Series(codes, table.labels.index, name=name))
+
+
+def _suggest_groups(table: Table, remarks: Remarks) -> None:
+    for name, column in table.features.items():
+        if has_id_name(str(name)) and column.nunique() > 10:
+            remarks.warnings.append(
+                f"Column {quoted(str(name))} is named like an id, but its values repeat, so it is "
+                "a feature. If rows that share one belong together, give --group-column."
+            )
+
+
+def _timed(table: Table, reader: ColumnReader, name: str, remarks: Remarks) -> Table:
+    times = pd.Series(reader.as_times(name), table.labels.index, name=name)
+    if times.nunique() < SMALLEST_CLASS:
+        raise InputError(
+            f"--time-column: {quoted(name)} has {counted(times.nunique(), 'different value')}, and "
+            f"splitting by time needs {SMALLEST_CLASS}."
+        )
+    remarks.notes.append(f"Splits follow {quoted(name)}: earlier rows train, later rows test.")
+    if undated := times.isna().sum():
+        remarks.notes.append(f"Left out {counted(undated, 'row')} with nothing in {quoted(name)}.")
+    return select(replace(table, times=times), times.notna())
+
+
+def _is_constant(column: pd.Series) -> bool:
+    return bool(column.isna().all() or (column == column.iloc[0]).all())
+
+
+def _explain(reasons: dict[str, str | None], remarks: Remarks) -> None:
+    for reason, why in _WHY_LEFT_OUT.items():
+        if names := [name for name in reasons if reasons[name] == reason]:
+            remedy = " (--keep)" if reason in ("id", "date", "free text") else ""
+            remarks.notes.append(f"Columns dropped {why}: {listed(names)}{remedy}.")

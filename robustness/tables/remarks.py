@@ -1,0 +1,26 @@
+"""What the reader tells the user, and the wording that its sentences share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Remarks:
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def quoted(text: str) -> str:
+    """The user's text on one short line, with control characters spelt out."""
+    return repr(text if len(text) <= 50 else f"{text[:47]}...")
+
+
+def listed(texts: Iterable[str], most: int = 6) -> str:
+    items = list(texts)
+    shown = ", ".join(quoted(text) for text in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    plural = "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{'' if count == 1 else plural}"
