@@ -1,0 +1,87 @@
+"""`robustness inspect` for a CoNLL file."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from tabulate import tabulate
+
+from robustness.ner.conll import MARKER, ConllFile, lines_of, read_conll, runs_of_rows
+from robustness.ner.metrics import ERROR_TYPES, noise_statistics
+from robustness.ner.tags import OUTSIDE, is_tag, mentions
+
+_SAMPLE_BYTES = 32_768
+_CORPUS_SUFFIXES = {".conll", ".iob", ".iob2", ".bio", ".bioes"}
+
+
+def looks_like_corpus(path: Path) -> bool:
+    """Whether the start of the file has document markers, or a column of entity tags."""
+    try:
+        with path.open("rb") as file:
+            sample = file.read(_SAMPLE_BYTES)
+    except OSError:
+        return False
+    if path.suffix.lower() in _CORPUS_SUFFIXES:
+        return True
+    if len(sample) == _SAMPLE_BYTES and not sample.startswith(b"\xff\xfe"):
+        sample = sample[: sample.rfind(b"\n") + 1]  # a cut must not split a character
+    runs = [rows for _, rows in runs_of_rows(lines_of(sample) or [])]
+    if any(rows[0][0] == MARKER for rows in runs):
+        return True
+    last_values = Counter(row[-1] for rows in runs for row in rows if len(row) > 1)
+    tags = Counter({value: number for value, number in last_values.items() if is_tag(value)})
+    if not tags or tags.total() < 0.8 * sum(map(len, runs)):
+        return False
+    # A table's last column may hold blood groups or codes like B-12, but then under a header.
+    headed = not is_tag(runs[0][0][-1])
+    if len(runs) == 1:
+        return not headed and OUTSIDE in tags and len(tags) > 1
+    return OUTSIDE in tags or not headed
+
+
+def inspect_corpus(path: Path, as_json: bool) -> int:
+    file = read_conll(path)
+    summary = _summarise(file)
+    print(json.dumps(summary, indent=2) if as_json else _describe(file, summary))
+    return 0
+
+
+def _summarise(file: ConllFile) -> dict[str, Any]:
+    labels = {number: file.labels(number) for number in file.label_columns or [file.width]}
+    reference = next(iter(labels.values()))
+    columns: list[dict[str, Any]] = []
+    for number, tags in labels.items():
+        types = Counter(each.type for sentence in tags for each in mentions(sentence))
+        column = {"column": number, "mentions": types.total(), "types": dict(sorted(types.items()))}
+        columns.append(column | (noise_statistics(reference, tags) if columns else {}))
+    return {
+        "documents": file.blocks[-1].document + 1,
+        "sentences": len(file.blocks),
+        "tokens": sum(map(len, file.words)),
+        "mentions": columns[0]["mentions"],
+        "longest_sentence": max(map(len, file.words)),
+        "label_columns": columns,
+    }
+
+
+def _describe(file: ConllFile, summary: dict[str, Any]) -> str:
+    counts = ("documents", "sentences", "tokens", "mentions")
+    lines = [
+        f"{file.path.name}: a CoNLL file with {file.width} columns",
+        ", ".join(f"{name}: {summary[name]:,}" for name in counts),
+        f"The longest sentence has {summary['longest_sentence']:,} tokens.",
+    ]
+    if not file.has_markers:
+        lines.append(f"There is no {MARKER} line, so each sentence is read without context.")
+    first, *others = summary["label_columns"]
+    for column in summary["label_columns"]:
+        types = ", ".join(f"{name} {number:,}" for name, number in column["types"].items())
+        lines.append(f"Column {column['column']}: {column['mentions']:,} mentions ({types})")
+    if others:
+        shares = ("noise", *ERROR_TYPES)
+        rows = [[each["column"], *(each[name] for name in shares)] for each in others]
+        headers = ["column", *(name.replace("_", "-") for name in shares)]
+        lines += ["", f"Against column {first['column']}, with each error type's share:"]
+        lines.append(tabulate(rows, headers, floatfmt=".1%", missingval="-"))
+    return "\n".join(lines)

@@ -1,0 +1,42 @@
+"""The three upper bounds. They use clean labels on purpose, so they get `Fits`, not a `Task`."""
+
+from dataclasses import replace
+
+from robustness.ner.corpus import tags_of
+from robustness.ner.fits import Fit, Fits
+from robustness.ner.metrics import entity_f1
+from robustness.ner.tagger import Tagger
+from robustness.ner.task import Task
+from robustness.study.digest import digest
+from robustness.study.schema import Count
+
+
+def oracle_subset(fits: Fits) -> Fit:
+    """The baseline on the training sentences that have no error."""
+    pairs = zip(fits.labels.train, fits.corpus.train, strict=True)
+    correct = [noisy for noisy, clean in pairs if noisy.tags == clean.tags]
+    identity = ["oracle_subset", [sentence.place for sentence in correct]]
+    fit = fits.once(identity, lambda task: task.fit(correct))
+    return replace(fit, notes={"sentences": len(correct)})
+
+
+def oracle_stopping(fits: Fits) -> Fit:
+    """The baseline after the epoch that is best on the test set."""
+    baseline = fits.baseline()
+    predictions = fits.by_epoch(baseline, "test")
+    scores = [entity_f1(tags_of(fits.corpus.test), each) for each in predictions]
+    best = scores.index(max(scores))
+    notes = {"best_epoch": best + 1, "test_f1_by_epoch": [round(each, 4) for each in scores]}
+    return replace(baseline, test=predictions[best], notes=notes)
+
+
+def extra_clean_data(fits: Fits, sentences: Count = 100, epochs: Count = 5) -> Fit:
+    """The baseline, trained further on a few validation sentences with their clean labels."""
+    clean = fits.corpus.validation
+
+    def train(task: Task) -> Tagger:
+        sample = task.rng.sample(clean, min(sentences, len(clean)))
+        task.notes["sentences"] = len(sample)
+        return task.fit(sample, start=task.baseline(), epochs=epochs)
+
+    return fits.once(["extra_clean_data", sentences, epochs, digest(tags_of(clean))], train)

@@ -1,0 +1,191 @@
+"""Read a CoNLL file: a word a line, its tags beside it, a blank line between sentences."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from charset_normalizer import from_bytes
+
+from robustness.errors import InputError
+from robustness.ner.tags import Tags, is_tag, rewrite, types_in
+
+MARKER = "-DOCSTART-"
+MAX_BYTES = 200_000_000
+#: CoNLL-2000 phrase types. A column of these looks like labels, and holds no entities.
+_CHUNK_TYPES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
+_NEWLINE = re.compile(r"\r*\n|\r")
+#: How a spreadsheet saves a cell that holds a quotation mark.
+_QUOTED = re.compile(r'"((?:[^"]|"")*""(?:[^"]|"")*)"')
+
+
+class Block(NamedTuple):
+    """One sentence. Its rows stand on consecutive lines."""
+
+    line: int
+    document: int
+    rows: list[list[str]]
+
+
+@dataclass(frozen=True)
+class ConllFile:
+    """Columns count from 1, as they do in a study file."""
+
+    path: Path
+    blocks: list[Block]
+    has_markers: bool
+
+    @property
+    def width(self) -> int:
+        return len(self.blocks[0].rows[0])
+
+    @cached_property
+    def words(self) -> list[tuple[str, ...]]:
+        return self._column(self._word_column)
+
+    @cached_property
+    def label_columns(self) -> list[int]:
+        """The columns of entity tags. A stray value does not hide one: `labels` refuses it."""
+        found = []
+        for number in range(self._word_column + 1, self.width + 1):
+            counts = Counter(row[number - 1] for block in self.blocks for row in block.rows)
+            tags = [value for value in counts if is_tag(value)]
+            types = types_in([tags])
+            only_chunks = "NP" in types and types <= _CHUNK_TYPES
+            if 2 * sum(counts[tag] for tag in tags) >= counts.total() and not only_chunks:
+                found.append(number)
+        return found
+
+    def labels(self, column: int | None = None) -> list[Tags]:
+        """A column's tags as IOB2; the first label column's by default."""
+        column = column or next(iter(self.label_columns), self.width)
+        if not self._word_column < column <= self.width:
+            raise InputError(
+                f"{self.path}, line {self.blocks[0].line}: there are no tags in column {column}. "
+                f"The file has {self.width} columns, with the words in column {self._word_column}."
+            )
+        sentences = self._column(column)
+        wrong = {value for value in set().union(*sentences) if not is_tag(value)}
+        for block, values in zip(self.blocks, sentences, strict=True):
+            for offset, value in enumerate(values if wrong else ()):
+                if value in wrong:
+                    raise InputError(
+                        f"{self.path}, line {block.line + offset}: {value[:40]!r} in column "
+                        f"{column} is not a tag. Write O, or B-, I-, E- or S- before a type, as "
+                        "in B-PER. A CoNLL file has no header."
+                    )
+        return [rewrite(values) for values in sentences]
+
+    def require_same_words(self, other: "ConllFile") -> None:
+        """Refuse a second label file unless it labels this file's sentences."""
+        pairs = zip(self.blocks, self.words, other.blocks, other.words, strict=False)
+        for block, words, other_block, other_words in pairs:
+            if words != other_words:
+                same = (a == b for a, b in zip((*words, None), (*other_words, ""), strict=False))
+                offset = list(same).index(False)
+                raise InputError(
+                    f"{other.path}, line {other_block.line + offset}: the word or sentence break "
+                    f"differs from {self.path}, line {block.line + offset}. Label files must have "
+                    "the same words in the same sentences."
+                )
+        shorter, longer = sorted((self, other), key=lambda file: len(file.blocks))
+        if len(shorter.blocks) < len(longer.blocks):
+            raise InputError(
+                f"{longer.path}, line {longer.blocks[len(shorter.blocks)].line}: this sentence is "
+                f"not in {shorter.path}, which ends after {len(shorter.blocks):,} sentences."
+            )
+
+    @cached_property
+    def _word_column(self) -> int:
+        """The second, if the first numbers the words of every sentence."""
+        numbered = self.width > 2 and all(
+            row[0] == str(position)
+            for block in self.blocks
+            for position, row in enumerate(block.rows, start=int(block.rows[0][0] != "0"))
+        )
+        return 2 if numbered else 1
+
+    def _column(self, number: int) -> list[tuple[str, ...]]:
+        return [tuple(row[number - 1] for row in block.rows) for block in self.blocks]
+
+
+def read_conll(path: Path) -> ConllFile:
+    blocks: list[Block] = []
+    document, has_markers = 0, False
+    for line, rows in runs_of_rows(read_lines(path)):
+        if rows[0][0] == MARKER:
+            has_markers = True
+            document = blocks[-1].document + 1 if blocks else 0
+        else:
+            blocks.append(Block(line, document, rows))
+    if not blocks:
+        raise InputError(f"{path} holds no sentences.")
+    _require_one_width(path, blocks)
+    return ConllFile(path, blocks, has_markers)
+
+
+def read_lines(path: Path) -> list[str]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if (lines := lines_of(content)) is None:
+        raise InputError(f"{path} is not a text file.")
+    return lines
+
+
+def lines_of(content: bytes) -> list[str] | None:
+    text = from_bytes(content, preemptive_behaviour=False).best()
+    # Not `splitlines`: it also breaks at characters that occur inside words of web text.
+    return None if text is None else _NEWLINE.split(str(text).removeprefix("\ufeff"))
+
+
+def fields(line: str) -> list[str]:
+    """Tabs part the columns if there are any, so that a word may then hold a space."""
+    line = line.strip(" \t\x1a")
+    if "\t" not in line:
+        return [field for field in line.split(" ") if field] if line.strip() else []
+    cells = filter(None, (cell.strip(" ") for cell in line.split("\t")))
+    return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
+
+
+def runs_of_rows(lines: Sequence[str]) -> Iterator[tuple[int, list[list[str]]]]:
+    """Each sentence and each marker with its first line's number. Comments are passed over."""
+    first = 0
+    rows: list[list[str]] = []
+    for number, line in enumerate([*lines, ""], start=1):
+        row = fields(line)
+        if rows and (not row or MARKER in (row[0], rows[0][0])):
+            yield first, rows
+            rows = []
+        if row and (rows or not _is_comment(line, row)):
+            first = first if rows else number
+            rows.append(row)
+
+
+def _is_comment(line: str, row: list[str]) -> bool:
+    """`# id = 7` above a sentence is one. `# O` and `#topic B-MISC` are words with their tags."""
+    return line.startswith(("# ", "#\t")) and ("=" in row or not any(map(is_tag, row)))
+
+
+def _require_one_width(path: Path, blocks: list[Block]) -> None:
+    widths = Counter(len(row) for block in blocks for row in block.rows)
+    usual = widths.most_common(1)[0][0]
+    if usual == 1:
+        raise InputError(
+            f"{path}, line {blocks[0].line}: expected a word and its tag, parted by a tab or a "
+            "space, and found one column."
+        )
+    for block in blocks if len(widths) > 1 else ():
+        for offset, row in enumerate(block.rows):
+            if len(row) != usual:
+                raise InputError(
+                    f"{path}, line {block.line + offset}: this line has {len(row)} "
+                    f"column{'s' * (len(row) != 1)} and the others have {usual}. Every word needs "
+                    "a value in every column, and only a tab-separated word may hold a space."
+                )

@@ -1,0 +1,1 @@
+"""The noise-robust methods. Each is a function `(task, **params) -> Tagger`."""

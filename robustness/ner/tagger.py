@@ -1,0 +1,114 @@
+"""FLERT's tagger: one linear layer on the first subword of each word, read in its context."""
+
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from robustness.ner.corpus import Sentence, tags_of
+from robustness.ner.encoder import Backbone
+from robustness.ner.metrics import entity_f1
+from robustness.ner.tags import Tags, inventory, rewrite
+from robustness.ner.windows import Window, passes
+from robustness.study.ner import Training
+
+#: What one more pass through the encoder costs, in subwords. A GPU waits for kernel launches.
+_PASS_OVERHEAD = {"cpu": 30, "cuda": 8_000}
+_PREDICTION_SUBWORDS = {"cpu": 1_500, "cuda": 40_000}
+
+
+class Tagger(nn.Module):
+    """Every tensor here has one row for each word of the given sentences, in their order."""
+
+    def __init__(self, backbone: Backbone, types: Sequence[str], settings: Training) -> None:
+        super().__init__()
+        self.tags = inventory(types, settings.scheme)
+        self.device = backbone.device
+        self.encoder = backbone.new_encoder()
+        self.dropout = nn.Dropout(0.1)
+        self.head = nn.Linear(backbone.width, len(self.tags)).to(self.device)
+        self._subwords = backbone.subwords
+        self._settings = settings
+        self._bf16 = settings.bf16 and backbone.has_bf16
+        self._number = {tag: number for number, tag in enumerate(self.tags)}
+
+    def windows(
+        self, sentences: Sequence[Sentence], rng: random.Random | None = None
+    ) -> list[Window]:
+        """With `rng`, context is dropped at random, as in training."""
+        places = [sentence.place for sentence in sentences]
+        settings = self._settings
+        return self._subwords.windows(places, settings.context, settings.sentences_per_window, rng)
+
+    def targets(self, sentences: Sequence[Sentence]) -> Tensor:
+        tags = (tag for each in sentences for tag in rewrite(each.tags, self._settings.scheme))
+        return self.tensor([self._number[tag] for tag in tags])
+
+    def forward(self, windows: Sequence[Window]) -> Tensor:
+        """The words' logits."""
+        lengths = [len(window.ids) for window in windows]
+        return self._logits(windows, passes(lengths, _PASS_OVERHEAD[self.device.type]))
+
+    def probabilities(self, sentences: Sequence[Sentence]) -> NDArray[np.float32]:
+        """In evaluation mode, with a column for each of `tags`."""
+        windows = self.windows(sentences)
+        groups: list[list[int]] = [[]]
+        for number in sorted(range(len(windows)), key=lambda each: len(windows[each].ids)):
+            if len(groups[-1]) * len(windows[number].ids) > _PREDICTION_SUBWORDS[self.device.type]:
+                groups.append([])
+            groups[-1].append(number)
+        with self.evaluating(), torch.no_grad():
+            return self._logits(windows, groups).softmax(-1).cpu().numpy()
+
+    def predict(self, sentences: Sequence[Sentence]) -> list[Tags]:
+        return decode(self.probabilities(sentences).argmax(1), self.tags, sentences)
+
+    def score(self, sentences: Sequence[Sentence]) -> float:
+        """Entity F1 against the tags that the sentences carry."""
+        return entity_f1(tags_of(sentences), self.predict(sentences))
+
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        was_training = self.training
+        self.eval()
+        try:
+            yield
+        finally:
+            self.train(was_training)
+
+    def tensor(self, values: object) -> Tensor:
+        return torch.as_tensor(np.asarray(values)).to(self.device, non_blocking=True)
+
+    def _logits(self, windows: Sequence[Window], groups: list[list[int]]) -> Tensor:
+        first_word = [0, *accumulate(len(window.positions) for window in windows)]
+        logits, words = [], []
+        for group in groups:
+            width = max(len(windows[number].ids) for number in group)
+            ids = np.full((len(group), width), self._subwords.padding)
+            mask = np.zeros_like(ids)
+            positions: list[int] = []
+            for row, number in enumerate(group):
+                window = windows[number]
+                ids[row, : len(window.ids)] = window.ids
+                mask[row, : len(window.ids)] = 1
+                positions += [row * width + position for position in window.positions]
+                words += range(first_word[number], first_word[number + 1])
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
+                output = self.encoder(input_ids=self.tensor(ids), attention_mask=self.tensor(mask))
+            vectors = output.last_hidden_state.flatten(0, 1).index_select(0, self.tensor(positions))
+            logits.append(self.head(self.dropout(vectors.float())))
+        return torch.cat(logits).index_select(0, self.tensor(np.argsort(words)))
+
+
+def decode(numbers: NDArray[np.integer], tags: list[str], like: Sequence[Sentence]) -> list[Tags]:
+    """One tag number a word, back to each sentence's IOB2."""
+    return [rewrite([tags[number] for number in part]) for part in by_sentence(numbers, like)]
+
+
+def by_sentence(rows: NDArray[np.generic], sentences: Sequence[Sentence]) -> list[NDArray]:
+    return np.split(rows, list(accumulate(len(sentence.words) for sentence in sentences))[:-1])

@@ -1,0 +1,167 @@
+"""All that a method is given. No clean label and no test label can be reached from here."""
+
+import math
+import random
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.torch
+import torch
+from numpy.typing import NDArray
+from torch.nn.functional import cross_entropy
+
+from robustness.errors import Unsupported
+from robustness.ner.corpus import Sentence
+from robustness.ner.encoder import Backbone
+from robustness.ner.tagger import Tagger
+from robustness.ner.tags import inventory
+from robustness.ner.training import Optimiser
+from robustness.store.files import write_atomically
+from robustness.store.store import FitRecord, Store
+from robustness.study.digest import digest
+from robustness.study.ner import Training
+
+CHECKPOINT_FORMAT = {"format": "1"}
+
+
+@dataclass
+class Task:
+    """A method is a function `(task, **params) -> Tagger`."""
+
+    train: list[Sentence]
+    #: As noisy as `train`.
+    validation: list[Sentence]
+    types: list[str]
+    settings: Training
+    seed: int
+    _backbone: Backbone
+    _store: Store
+    #: Names everything above, and the versions and the device.
+    _fingerprint: str
+    #: JSON values that a method wants recorded with its result. Counts, never words.
+    notes: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.rng = random.Random(self.seed)
+
+    @property
+    def tags(self) -> list[str]:
+        """The columns of every array of probabilities."""
+        return inventory(self.types, self.settings.scheme)
+
+    def new_tagger(self, seed: int | None = None) -> Tagger:
+        """The pretrained encoder under a new head. The seed also starts the dropout masks."""
+        torch.manual_seed(self.seed if seed is None else seed)
+        return Tagger(self._backbone, self.types, self.settings).train()
+
+    def steps_per_epoch(self, sentences: Sequence[Sentence], size: int | None = None) -> int:
+        return math.ceil(len(sentences) / (size or self.settings.batch_size))
+
+    def optimiser(self, tagger: Tagger, steps: int) -> Optimiser:
+        """The baseline's, for a training of this length."""
+        linear = self.settings.schedule == "linear"
+        return Optimiser(tagger, self.settings.learning_rate, steps if linear else None)
+
+    def batches(
+        self,
+        sentences: Sequence[Sentence],
+        size: int | None = None,
+        rng: random.Random | None = None,
+    ) -> Iterator[list[Sentence]]:
+        """One shuffled epoch. Neighbours that are to share a window stay together."""
+        rng, size = rng or self.rng, size or self.settings.batch_size
+        ordered = iter(sorted(sentences, key=lambda sentence: sentence.place))
+        places = sorted(sentence.place for sentence in sentences)
+        shared = self.settings.sentences_per_window
+        runs = []
+        for neighbours in self._backbone.subwords.runs(places, len(places)):
+            group = [next(ordered) for _ in neighbours]
+            # A random first cut, so that windows differ from epoch to epoch.
+            starts = range(-rng.randrange(shared), len(group), shared)
+            runs += [group[max(0, start) : start + shared] for start in starts]
+        rng.shuffle(runs)
+        shuffled = [sentence for run in runs for sentence in run]
+        for start in range(0, len(shuffled), size):
+            yield shuffled[start : start + size]
+
+    def endless_batches(self, sentences: Sequence[Sentence], size: int) -> Iterator[list[Sentence]]:
+        while True:
+            yield from self.batches(sentences, size)
+
+    def fit(
+        self,
+        sentences: Sequence[Sentence],
+        weights: Sequence[float] | None = None,
+        *,
+        start: Tagger | None = None,
+        epochs: int | None = None,
+        after_epoch: Callable[[Tagger], None] | None = None,
+    ) -> Tagger:
+        """Train as the baseline does. Sentences that are left out still serve as context."""
+        if not sentences:
+            raise Unsupported("no training sentence is left")
+        places = (sentence.place for sentence in sentences)
+        weight_at = {} if weights is None else dict(zip(places, weights, strict=True))
+        tagger = (start or self.new_tagger()).train()
+        torch.manual_seed(self.seed)
+        rng = random.Random(self.seed)
+        epochs = epochs or self.settings.epochs
+        optimiser = self.optimiser(tagger, epochs * self.steps_per_epoch(sentences))
+        for _ in range(epochs):
+            for batch in self.batches(sentences, rng=rng):
+                logits = tagger(tagger.windows(batch, rng))
+                losses = cross_entropy(logits, tagger.targets(batch), reduction="none")
+                if weight_at:
+                    by_word = [weight_at[each.place] for each in batch for _ in each.words]
+                    losses = losses * tagger.tensor(np.float32(by_word))
+                optimiser.step(losses.mean())
+            if after_epoch:
+                after_epoch(tagger)
+        return tagger
+
+    def held_out(
+        self, train: Sequence[Sentence], predicted: Sequence[Sentence]
+    ) -> NDArray[np.float32]:
+        """The probabilities that a fit on `train` gives the words of `predicted`.
+
+        They are stored, so a method of many folds resumes where it was stopped.
+        """
+        labels = [(sentence.place, sentence.tags) for sentence in train]
+        name = digest(self._fingerprint, labels, [sentence.place for sentence in predicted])
+
+        def run() -> FitRecord:
+            return FitRecord({}, {"probabilities": self.fit(train).probabilities(predicted)})
+
+        return self._store.fit_once(name, run).arrays["probabilities"]
+
+    def baseline(self) -> Tagger:
+        """A copy of the trained baseline, which is trained only if the store has none."""
+        path = checkpoint_path(self._store, self._fingerprint)
+        with self._store.lock(f"{self._fingerprint}-checkpoint"):
+            tagger = self.new_tagger()
+            if (weights := _read_checkpoint(path)) is not None:
+                tagger.load_state_dict(weights)
+            else:
+                write_checkpoint(self.fit(self.train, start=tagger), path)
+        torch.manual_seed(self.seed)  # what follows must not depend on which branch ran
+        return tagger
+
+
+def checkpoint_path(store: Store, fingerprint: str) -> Path:
+    return store.folder / "checkpoints" / f"{fingerprint}.safetensors"
+
+
+def write_checkpoint(tagger: Tagger, path: Path) -> None:
+    weights = {name: each.cpu().clone().contiguous() for name, each in tagger.state_dict().items()}
+    write_atomically(path, safetensors.torch.save(weights, CHECKPOINT_FORMAT))
+
+
+def _read_checkpoint(path: Path) -> Mapping[str, torch.Tensor] | None:
+    try:
+        return safetensors.torch.load_file(path)
+    except (FileNotFoundError, safetensors.SafetensorError):
+        return None
