@@ -48,6 +48,13 @@ class Store:
     def write_cell(self, record: CellRecord) -> None:
         self.write_json(f"cells/{record.key}-{record.fingerprint}", asdict(record))
 
+    def read_skip(self, key: str) -> str | None:
+        return (self.read_json(f"skips/{key}") or {}).get("reason")
+
+    def write_skip(self, key: str, reason: str) -> None:
+        """Kept only so that a later report can say why the cell has no result."""
+        self.write_json(f"skips/{key}", {"reason": reason})
+
     def cell_fingerprints(self) -> dict[str, list[str]]:
         """For each cell key, the fingerprints that it has been stored under."""
         fingerprints = defaultdict(list)
@@ -55,6 +62,9 @@ class Store:
             key, _, fingerprint = path.stem.partition("-")
             fingerprints[key].append(fingerprint)
         return dict(fingerprints)
+
+    def count_json(self, folder: str) -> int:
+        return sum(1 for _ in (self.folder / folder).glob("*.json"))
 
     def has_json(self, name: str) -> bool:
         return (self.folder / f"{name}.json").exists()

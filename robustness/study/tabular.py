@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from robustness.study import names
 from robustness.study.cell import CLEAN, NO_MITIGATION, REAL, Cell
@@ -23,7 +23,7 @@ from robustness.study.schema import (
     require_known,
 )
 from robustness.study.study import MAX_CELLS, Study
-from robustness.study.tuning import Range, Tuning
+from robustness.study.tuning import Range, Tuning, require_possible
 
 #: The simulated twins of a real label set: the same rate, and the same transition matrix.
 SAME_RATE, SAME_MATRIX = "same_rate", "same_matrix"
@@ -41,6 +41,15 @@ class Model(Part):
     @property
     def identity(self) -> list[Any]:
         return [*super().identity, self.input]
+
+    def check_knobs(self, key: str) -> None:
+        if self.import_path:
+            return
+        for knob, value in self.params.items():
+            require_possible(f"{key}.params.{knob}", knob, value)
+        for knob, dimension in (self.space or {}).items():
+            for value in dimension.extremes:
+                require_possible(f"{key}.space.{knob}", knob, value)
 
 
 class Noise(Part):
@@ -83,7 +92,7 @@ class TabularStudy(Study):
     pilot_trees: Count = 100
     patience: Count = 50
     #: Changes the models' own randomness and leaves splits, flips and tuning as they are.
-    model_seed: Seed = Field(default=0)
+    model_seed: Seed = 0
 
     @cached_property
     def datasets_by_name(self) -> dict[str, Dataset]:
@@ -105,6 +114,8 @@ class TabularStudy(Study):
         return shipped | {mitigation.name: mitigation for mitigation in self.mitigations}
 
     def check(self) -> None:
+        for index, model in enumerate(self.models):
+            model.check_knobs(f"models[{index}]")
         parts = [*self.models, *self.noise, *self.mitigations]
         taken = [*(part.name for part in parts), SAME_RATE, SAME_MATRIX]
         for part in parts:

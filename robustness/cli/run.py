@@ -1,0 +1,65 @@
+"""`robustness run`: the bench from any folder, on a study or on one table."""
+
+import argparse
+import os
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+
+from robustness.cli.table_options import add_table_options
+from robustness.errors import InputError
+
+_MOST_DEFAULT_WORKERS = 8
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "robustness run [TABLE --target COLUMN] [options] [pytest options]"
+    parser.epilog = (
+        "TABLE, a file or openml:ID, comes first. Every other option goes to pytest: "
+        "-n, -m, -k, --robustness-study, --report-ranking and so on."
+    )
+    parser.add_argument("--target", metavar="COLUMN", help="the table's column of labels")
+    add_table_options(parser)
+    parser.set_defaults(pytest_args=[])
+
+
+def run(options: argparse.Namespace) -> int:
+    arguments = list(options.pytest_args)
+    if arguments and not arguments[0].startswith("-"):
+        from robustness.cli.table_study import write_table_study
+
+        if any(argument.startswith("--robustness-study") for argument in arguments):
+            raise InputError("give a table or --robustness-study, not both")
+        study = write_table_study(arguments.pop(0), options, _store(arguments))
+        arguments.append(f"--robustness-study={study}")
+    elif options.target:
+        raise InputError("--target needs a table: robustness run TABLE --target COLUMN")
+    # pytest would otherwise keep its rewritten modules inside the installed package.
+    sys.dont_write_bytecode = True
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+    return int(pytest.main(bench_arguments(arguments)))
+
+
+def bench_arguments(arguments: list[str]) -> list[str]:
+    """Defaults that keep all output in the current folder, then the user's, which override them."""
+    bench, here = Path(str(files("robustness.bench"))), Path.cwd()
+    return [
+        str(bench),
+        *("-c", str(bench / "installed.ini"), "-o", f"cache_dir={here / '.pytest_cache'}"),
+        f"--robustness-store={here / '.robustness'}",
+        f"--robustness-report-dir={here / 'reports'}",
+        *("-n", str(min(_usable_cores(), _MOST_DEFAULT_WORKERS))),
+        *arguments,
+    ]
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _store(arguments: list[str]) -> Path:
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--robustness-store", type=Path, default=".robustness")
+    return Path(parser.parse_known_args(arguments)[0].robustness_store)

@@ -1,0 +1,51 @@
+"""Switch the bench on. `bench/conftest.py` calls this, so other runs never meet these hooks."""
+
+import pytest
+
+from robustness.errors import InputError
+from robustness.plugin.bench_run import BenchRun
+from robustness.plugin.cell_cases import CellCases
+from robustness.plugin.conductor import Conductor
+from robustness.plugin.distribution import ControllerSide, WorkerSide
+from robustness.plugin.late_cases import run_last
+from robustness.plugin.state import BENCH_RUN, is_worker
+from robustness.study import names
+from robustness.study.markers import STANDARD_MARKERS
+from robustness.study.study import Study
+
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def activate(config: pytest.Config) -> None:
+    if BENCH_RUN in config.stash:
+        return
+    try:
+        run = config.stash[BENCH_RUN] = BenchRun(config)
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
+    _register_markers(config, run.study)
+    _limit_threads(config, run.study.threads)
+    run_last(config, "confound")
+    config.pluginmanager.register(CellCases(run), "robustness-cells")
+    if is_worker(config):
+        config.pluginmanager.register(WorkerSide(), "robustness-worker")
+        return
+    config.pluginmanager.register(Conductor(run), "robustness-conductor")
+    if config.pluginmanager.has_plugin("xdist"):
+        config.pluginmanager.register(ControllerSide(run), "robustness-controller")
+
+
+def _register_markers(config: pytest.Config, study: Study) -> None:
+    shipped = [*names.MODELS, *names.NOISES, *names.MITIGATIONS]
+    used = sorted({marker for cell in study.cells for marker in cell.markers})
+    described = {name: f"cells with {name}" for name in [*shipped, *used]} | STANDARD_MARKERS
+    for name, description in described.items():
+        config.addinivalue_line("markers", f"{name}: {description}")
+
+
+def _limit_threads(config: pytest.Config, threads: int) -> None:
+    """For libraries not yet loaded, here and in the workers; threadpoolctl sees to the others."""
+    environment = pytest.MonkeyPatch()
+    config.add_cleanup(environment.undo)
+    for variable in _THREAD_VARIABLES:
+        environment.setenv(variable, str(threads))

@@ -1,0 +1,115 @@
+"""One run of a study: its settings, which cells were asked for, and what became of them."""
+
+import pkgutil
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pytest
+
+from robustness.errors import InputError
+from robustness.plugin.gpus import count_gpus
+from robustness.plugin.options import path_option, store_folder
+from robustness.plugin.state import is_worker
+from robustness.store.records import CellRecord
+from robustness.store.store import Store
+from robustness.study.cell import Cell
+from robustness.study.loading import load_study
+from robustness.study.names import TRACKS
+from robustness.study.study import Study
+from robustness.track import Track, Workspace
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from robustness.analysis.findings import Findings
+    from robustness.store.long_table import Absence
+
+
+def open_track(study: Study, workspace: Workspace) -> Track:
+    track: Track = pkgutil.resolve_name(TRACKS[study.track])(study, workspace)
+    return track
+
+
+class BenchRun:
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        data_dir = path_option(config, "--robustness-data")
+        if data_dir and not data_dir.is_dir():
+            raise InputError(f"--robustness-data: there is no folder {data_dir}")
+        name = config.getoption("--robustness-study") or "quick"
+        self.study = load_study(name, config.invocation_params.dir, data_dir)
+        self.store = Store(store_folder(config))
+        self.report_only: bool = config.getoption("--robustness-report-only")
+        self.gpu_count = self._count_gpus()
+        #: The cells asked for, by node id.
+        self.selected: dict[str, Cell] = {}
+        #: Those of them that the store lacked when the run began.
+        self.to_run: list[Cell] = []
+        self.failures: dict[Cell, str] = {}
+        self.other_shards: set[Cell] = set()
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return Workspace(
+            self.store,
+            path_option(self.config, "--robustness-data"),
+            self.config.getoption("--robustness-device"),
+            self.gpu_count,
+            getattr(self.config, "workerinput", {}).get("robustness_gpu") or 0,
+        )
+
+    @cached_property
+    def track(self) -> Track:
+        return open_track(self.study, self.workspace)
+
+    def findings(self) -> "Findings":
+        """Ask only once the cells have run: the answer is kept."""
+        return self._findings
+
+    @cached_property
+    def table(self) -> "pd.DataFrame":
+        from robustness.store.long_table import long_table
+
+        asked = set(self.selected.values())
+        outcomes = {cell: self._outcome(cell, cell in asked) for cell in self.study.cells}
+        return long_table(self.study.cells, outcomes)
+
+    @cached_property
+    def _findings(self) -> "Findings":
+        from robustness.analysis.findings import analyse
+
+        return analyse(self.study, self.table)
+
+    def _outcome(self, cell: Cell, asked: bool) -> "CellRecord | Absence":
+        from robustness.store.long_table import Absence
+
+        if cell in self.failures:
+            return Absence("failed", self.failures[cell])
+        if record := self.track.stored(cell) or self._from_any_environment(cell):
+            return record
+        if reason := self.store.read_skip(cell.key):
+            return Absence("skipped", reason)
+        if asked:
+            return Absence("missing", "not in the store" if self.report_only else "did not finish")
+        return Absence("deselected", "in another shard" if cell in self.other_shards else "")
+
+    def _from_any_environment(self, cell: Cell) -> CellRecord | None:
+        """A report alone needs no particular versions, so it takes the newest record."""
+        if not self.report_only:
+            return None
+        found = (self.store.read_cell(cell.key, each) for each in self._stored.get(cell.key, []))
+        return max(filter(None, found), key=lambda r: r.provenance.get("time", ""), default=None)
+
+    @cached_property
+    def _stored(self) -> dict[str, list[str]]:
+        return self.store.cell_fingerprints()
+
+    def _count_gpus(self) -> int:
+        device = self.config.getoption("--robustness-device")
+        if is_worker(self.config):
+            return int(self.config.workerinput.get("robustness_gpu_count", 0))  # type: ignore[attr-defined]
+        wanted = device == "cuda" or any("gpu" in cell.traits for cell in self.study.cells)
+        count = count_gpus() if wanted and device != "cpu" and not self.report_only else 0
+        if device == "cuda" and not count and not self.report_only:
+            raise InputError("--robustness-device=cuda: nvidia-smi lists no GPU on this machine")
+        return count

@@ -1,0 +1,133 @@
+"""The main process's part in a bench run: check the inputs, follow the cells, report."""
+
+import os
+from collections.abc import Generator
+
+import pytest
+
+from robustness.errors import InputError
+from robustness.plugin.bench_run import BenchRun
+from robustness.plugin.options import REPORT_SECTIONS, report_folder
+from robustness.plugin.progress import Ticker, Workload, duration
+from robustness.store.files import StoreWriteError, require_writable
+
+
+class Conductor:
+    def __init__(self, run: BenchRun) -> None:
+        self._run = run
+        self._config = run.config
+        self._planning: bool = run.config.getoption("--robustness-plan")
+        self._workload: Workload | None = None
+        self._lines: list[str] = []
+        self._started = False
+
+    def pytest_report_header(self) -> str:
+        study = self._run.study
+        return f"robustness: study {study.name}, {len(study.cells):,} cells"
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        if self._config.getoption("collectonly"):
+            return (yield)
+        try:
+            self._prepare()
+        except (InputError, StoreWriteError) as error:
+            raise pytest.UsageError(str(error)) from None
+        if self._planning:
+            session.items.clear()
+            return (yield)
+        self._started = True
+        ticker = Ticker(self._workload, self._workers) if self._workload else None
+        try:
+            return (yield)
+        finally:
+            if ticker:
+                ticker.stop()
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if (cell := self._run.selected.get(report.nodeid)) is None:
+            return
+        if report.failed:
+            crash = getattr(report.longrepr, "reprcrash", None)
+            reason = crash.message if crash else report.longreprtext
+            self._run.failures[cell] = reason.strip().partition("\n")[0]
+        if self._workload and report.when != "setup":
+            self._workload.finish(cell)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if not self._started or not (self._run.selected or self._ran_checks(session)):
+            return
+        if session.exitstatus == pytest.ExitCode.INTERRUPTED:
+            self._lines = ["Stopped early. Finished fits are stored: repeat the command to go on."]
+            return
+        try:
+            self._lines = self._verdicts()
+            self._lines += ["", self._write_reports()]
+        except (InputError, OSError) as error:
+            self._lines += ["", f"The reports were not written: {error}"]
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:  # a report alone runs no cell
+            incomplete = self._run.table["status"].eq("missing").any()
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED if incomplete else pytest.ExitCode.OK
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._lines:
+            terminalreporter.section(f"robustness: {self._run.study.name}")
+            for line in self._lines:
+                terminalreporter.line(line)
+
+    @property
+    def _workers(self) -> int:
+        asked = len(self._config.getoption("tx", None) or [None])
+        return min(asked, os.cpu_count() or 1)
+
+    def _prepare(self) -> None:
+        run = self._run
+        if not self._planning:
+            require_writable(report_folder(self._config))
+        if run.report_only:
+            return
+        run.to_run = [cell for cell in run.selected.values() if not run.track.stored(cell)]
+        twins = dict.fromkeys(run.study.twin(cell) for cell in run.selected.values())
+        absent_twins = [twin for twin in twins if not run.track.stored(twin)]
+        if run.to_run or absent_twins:
+            self._workload = Workload(run.track, run.to_run, absent_twins)
+        if self._planning:
+            self._lines = self._plan()
+        elif self._workload:
+            require_writable(run.store.folder)
+            run.track.prepare([*absent_twins, *run.to_run])
+
+    def _plan(self) -> list[str]:
+        selected, to_run, load = len(self._run.selected), len(self._run.to_run), self._workload
+        lines = [f"{selected:,} cells: {selected - to_run:,} stored, {to_run:,} to run"]
+        if load is None:
+            return [*lines, "no fit is needed"]
+        workers = f"{self._workers} worker{'s' * (self._workers > 1)}"
+        return [
+            *lines,
+            f"{len(load.fits):,} fits and {len(load.tuning):,} tuning fits are still needed",
+            f"roughly {duration(load.seconds)} of CPU time, "
+            f"{duration(load.seconds / self._workers)} on {workers}",
+        ]
+
+    def _verdicts(self) -> list[str]:
+        from robustness.render.terminal import summary
+
+        sections = {name for name in REPORT_SECTIONS if self._config.getoption(f"--report-{name}")}
+        selected = {cell.condition for cell in self._run.selected.values()}
+        conditions = [each for each in self._run.study.conditions if each in selected]
+        return summary(self._run.findings(), sections, conditions or None)
+
+    def _write_reports(self) -> str:
+        from robustness.render.reports import write_reports
+
+        folder = report_folder(self._config)
+        write_reports(self._run.findings(), folder)
+        start = self._config.invocation_params.dir
+        shown = folder.relative_to(start) if folder.is_relative_to(start) else folder
+        return f"Full report: {shown / 'report.html'}"
+
+    @staticmethod
+    def _ran_checks(session: pytest.Session) -> bool:
+        return any(item.get_closest_marker("confound") for item in session.items)

@@ -1,0 +1,74 @@
+"""How much of a run is left, before it starts and while it goes."""
+
+import os
+import threading
+import time
+from collections.abc import Sequence
+
+from robustness.study.cell import Cell
+from robustness.track import Track
+
+INTERVAL_SECONDS = 30
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+class Workload:
+    """The fits that these cells still need, at their estimated cost."""
+
+    def __init__(self, track: Track, cells: Sequence[Cell], twins: Sequence[Cell]) -> None:
+        self._track = track
+        self._fits_by_cell = {cell: track.work(cell).fits for cell in [*twins, *cells]}
+        self._cells = cells
+        self.fits = {n: s for fits in self._fits_by_cell.values() for n, s in fits.items()}
+        self.tuning = track.tuning_left(cells)
+        self._finished: set[Cell] = set()
+
+    @property
+    def seconds(self) -> float:
+        return sum(self.fits.values()) + sum(self.tuning.values())
+
+    def finish(self, cell: Cell) -> None:
+        self._finished |= {cell, cell.clean_twin}
+
+    def status(self, elapsed: float, workers: int) -> str:
+        finished = set(self._finished)
+        done = {name for cell in finished for name in self._fits_by_cell.get(cell, ())}
+        tuning = self._track.tuning_left(self._cells)
+        left = sum(s for name, s in self.fits.items() if name not in done) + sum(tuning.values())
+        # The estimates only weigh fits against each other once this machine's pace is known.
+        spent = self.seconds - left
+        pace = elapsed / spent if spent > 0 else 1 / workers
+        words = [f"{len(finished.intersection(self._cells)):,} of {len(self._cells):,} cells"]
+        if self.tuning:
+            words.append(f"{len(self.tuning) - len(tuning):,} of {len(self.tuning):,} tuning fits")
+        return f"{', '.join(words)}, about {duration(left * pace)} left"
+
+
+class Ticker:
+    """Prints from a thread, since one case can be silent for as long as a whole tuning takes."""
+
+    def __init__(self, workload: Workload, workers: int) -> None:
+        self._workload = workload
+        self._workers = workers
+        self._stopped = threading.Event()
+        # Taken now, because pytest captures the usual one while a case runs.
+        self._stdout = os.dup(1)
+        self._thread = threading.Thread(target=self._tick, daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._thread.join()
+        os.close(self._stdout)
+
+    def _tick(self) -> None:
+        start = time.monotonic()
+        while not self._stopped.wait(INTERVAL_SECONDS):
+            status = self._workload.status(time.monotonic() - start, self._workers)
+            os.write(self._stdout, f"\nrobustness: {status}\n".encode())

@@ -1,0 +1,81 @@
+"""Which parameters a cell trains with: from a saved run, the study's file, the store, or a search."""
+
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+from robustness.store.configs import TunedConfig, read_configs
+from robustness.study.cell import Cell
+from robustness.study.digest import digest
+from robustness.study.tabular import TabularStudy
+from robustness.tabular import RECIPE
+from robustness.tabular.learners import learner_for
+from robustness.tabular.search import Params, Rung, draw_candidates, rungs
+from robustness.track import Workspace
+
+
+class Configs:
+    def __init__(self, study: TabularStudy, workspace: Workspace) -> None:
+        self._study = study
+        self._workspace = workspace
+        self._known: dict[str, TunedConfig] = {}
+
+    def key(self, cell: Cell) -> str:
+        return digest(self._study.tuning_key(cell), RECIPE)
+
+    def frozen(self, cell: Cell) -> TunedConfig | None:
+        """The cell's config, or None while it still has to be searched for."""
+        if cell.params == "default":
+            return TunedConfig("", {})
+        key = self.key(cell)
+        if saved := self._workspace.saved_configs.get(self._study.tuning_name(cell)):
+            return TunedConfig(key, saved["params"], saved["validation_score"])
+        if key not in self._known and (found := self._look_up(key, cell)):
+            self._known[key] = found
+        return self._known.get(key)
+
+    def freeze(self, config: TunedConfig) -> None:
+        self._workspace.store.write_json(f"configs/{config.key}", asdict(config))
+
+    def candidates(self, cell: Cell) -> list[Params]:
+        return self._candidates[cell.model]
+
+    def rungs(self, cell: Cell) -> list[Rung]:
+        return rungs(self._study.tuning.search, len(self.candidates(cell)))
+
+    def trials_done(self, cell: Cell) -> int:
+        return self._workspace.store.count_json(f"trials/{self.key(cell)}")
+
+    def facts(self, cell: Cell, config: TunedConfig) -> dict[str, Any] | None:
+        if cell.params == "default":
+            return None
+        settings = {"candidates", "trees", "search", "per_seed", "labels"}
+        return {
+            "name": self._study.tuning_name(cell),
+            **asdict(config),
+            **self._study.tuning.model_dump(include=settings),
+        }
+
+    def _look_up(self, key: str, cell: Cell) -> TunedConfig | None:
+        if not self.candidates(cell):
+            return TunedConfig(key, {})
+        if key in self._from_file:
+            return self._from_file[key]
+        stored = self._workspace.store.read_json(f"configs/{key}")
+        return TunedConfig(**stored) if stored else None
+
+    @cached_property
+    def _from_file(self) -> dict[str, TunedConfig]:
+        name = self._study.tuning.configs
+        path = self._study.file.parent / (name or "")
+        return read_configs(path) if name and path.exists() else {}
+
+    @cached_property
+    def _candidates(self) -> dict[str, list[Params]]:
+        tuning, candidates = self._study.tuning, {}
+        for model in self._study.models:
+            default = learner_for(model, self._study.file).space(tuning.shared_space)
+            space = default if model.space is None else model.space
+            free = {name: each for name, each in space.items() if name not in model.params}
+            candidates[model.name] = draw_candidates(free, tuning.candidates, tuning.seed)
+        return candidates

@@ -1,0 +1,101 @@
+"""A study's dataset, read when first needed."""
+
+import os
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from robustness.errors import InputError
+from robustness.study import datasets
+from robustness.tables.table import Table
+from robustness.tabular.encoding import Features, Labels
+
+
+def download_cache() -> Path:
+    return Path(os.environ.get("ROBUSTNESS_CACHE") or Path.home() / ".cache" / "pytest-robustness")
+
+
+class Dataset:
+    def __init__(self, entry: datasets.Dataset, study_folder: Path, data_dir: Path | None) -> None:
+        self.entry = entry
+        self._folders = (study_folder, data_dir) if entry.file else (data_dir,)
+
+    @cached_property
+    def table(self) -> Table:
+        table = self._read()
+        if self.entry.checksum and table.checksum != self.entry.checksum:
+            raise InputError(
+                f"dataset {self.entry.name!r}: {self._path or f'OpenML {self.entry.openml}'} does "
+                f"not hold the data that the study declares (checksum {table.checksum}, expected "
+                f"{self.entry.checksum}). Restore it, or set `checksum` to accept it."
+            )
+        return table
+
+    @cached_property
+    def features(self) -> Features:
+        return Features.encode(self.table.features)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return self.table.labels.cat.codes.to_numpy(np.int64)
+
+    @property
+    def classes(self) -> int:
+        return len(self.table.labels.cat.categories)
+
+    def real_labels(self, label_set: str) -> Labels:
+        return self.table.noisy_labels[label_set].cat.codes.to_numpy(np.int64)
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        return {
+            "rows": len(self.labels),
+            "features": self.table.features.shape[1],
+            "classes": self.classes,
+            "majority": float(np.bincount(self.labels).max() / len(self.labels)),
+            "notes": list(self.table.notes),
+            "warnings": list(self.table.warnings),
+        }
+
+    @cached_property
+    def _path(self) -> Path | None:
+        if self.entry.embedded:
+            return Path(str(files("robustness.fixtures"))) / "data" / f"{self.entry.name}.parquet"
+        return self.entry.locate(*self._folders)
+
+    def _read(self) -> Table:
+        entry = self.entry
+        if entry.file and self._path is None:
+            raise InputError(
+                f"dataset {entry.name!r}: {entry.file} is neither beside the study file nor in a "
+                "folder given by --robustness-data"
+            )
+        if entry.curated:
+            frame, default_target = self._typed_frame()
+            return Table.from_typed(frame, entry.target or default_target)
+
+        from robustness.tables.reading import ReadOptions, read_table
+
+        return read_table(
+            self._path or f"openml:{entry.openml}",
+            entry.target,
+            ReadOptions.from_mapping(entry.read),
+            noisy_labels=entry.noisy_labels,
+            cache=download_cache(),
+        )
+
+    def _typed_frame(self) -> tuple[pd.DataFrame, str]:
+        if self._path is None:
+            from robustness.tables.openml import fetch_openml
+
+            assert self.entry.openml is not None
+            return fetch_openml(self.entry.openml, download_cache())
+        try:
+            frame = pd.read_parquet(self._path)
+        except (OSError, ValueError) as error:
+            raise InputError(f"{self._path} is not a readable Parquet file: {error}") from None
+        return frame, frame.columns[-1]

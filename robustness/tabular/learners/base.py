@@ -1,0 +1,111 @@
+"""What every model offers to the protocol."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from robustness.study.plugins import installed_version
+from robustness.study.tuning import SHARED_SPACE, Range
+from robustness.tabular.encoding import Features, Floats, Labels
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    classes: int
+    trees: int
+    seed: int
+    #: Shared knobs by our names, and anything else by the library's; the latter win.
+    params: Mapping[str, Any] = field(default_factory=dict)
+    threads: int = 1
+    #: The index of the GPU to use.
+    gpu: int | None = None
+    #: Keep to what a GPU can do, wherever the fit runs, so that the protocol is the same on both.
+    gpu_protocol: bool = False
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    features: Features
+    labels: Labels
+    weights: Floats | None = None
+    #: Watched round by round, without changing the fit.
+    validation: tuple[Features, Labels] | None = None
+
+
+class FittedModel:
+    """`trees` asks for the model as it stood after so many rounds; None is the whole model."""
+
+    #: The parameters given to the library.
+    params: dict[str, Any]
+    #: Rounds held, or None for a model whose earlier rounds cannot be read.
+    rounds: int | None = None
+    device: str = "cpu"
+    validation_losses: Floats | None = None
+
+    def probabilities(self, features: Features, trees: int | None = None) -> Floats | None:
+        """One column per class, or None if the model has no probabilities."""
+        raise NotImplementedError
+
+    def predict(self, features: Features) -> Labels:
+        """Asked only of a model without probabilities."""
+        raise NotImplementedError
+
+    def importances(self, trees: int | None = None) -> Floats | None:
+        return None
+
+    def all_params(self) -> dict[str, Any]:
+        """`params` with the defaults that the library filled in."""
+        return self.params
+
+
+class Learner:
+    """Creating one imports no library, so stored results can be looked up quickly."""
+
+    #: For each library that does the fit, the distributions that it is published as.
+    libraries: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    #: Whether it adds trees one after another, scaled by a learning rate.
+    boosts: ClassVar[bool] = True
+
+    def versions(self) -> dict[str, str]:
+        return {name: installed_version(*names) for name, names in self.libraries.items()}
+
+    def space(self, shared: Mapping[str, Range]) -> Mapping[str, Range]:
+        """What tuning searches unless the study gives this model a space of its own."""
+        return shared
+
+    def can_use_gpu(self) -> bool:
+        return False
+
+    def check(self, params: Mapping[str, Any]) -> None:
+        """Raise if the library would refuse these parameters, or silently ignore one."""
+        import pandas as pd
+
+        if params.keys() - SHARED_SPACE.keys():
+            rng = np.random.default_rng(0)
+            features = Features.encode(pd.DataFrame(rng.random((40, 2))))
+            data = TrainingData(features, np.arange(40) % 2)
+            self.fit(data, FitSettings(classes=2, trees=2, seed=0, params=params))
+
+    def fit(self, data: TrainingData, settings: FitSettings) -> FittedModel:
+        raise NotImplementedError
+
+
+def translate(
+    params: Mapping[str, Any], knobs: Mapping[str, Callable[[Any], dict[str, Any]]]
+) -> dict[str, Any]:
+    """A library's own parameters for ours. Knobs that it has no use for are dropped."""
+    native: dict[str, Any] = {}
+    for name, value in params.items():
+        if name in knobs:
+            native |= knobs[name](value)
+    return native | {name: value for name, value in params.items() if name not in SHARED_SPACE}
+
+
+def by_class(probabilities: Floats) -> Floats:
+    """Two columns for a binary model's one."""
+    probabilities = np.asarray(probabilities, dtype=float)
+    if probabilities.ndim == 1:
+        return np.column_stack([1 - probabilities, probabilities])
+    return probabilities

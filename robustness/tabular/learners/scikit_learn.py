@@ -1,0 +1,69 @@
+"""The optional models that ship, all from scikit-learn."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from robustness.study.tuning import Range
+from robustness.tabular.encoding import Features
+from robustness.tabular.learners.base import FitSettings, translate
+from robustness.tabular.learners.estimator import EstimatorLearner, Inputs
+
+
+class HistBoosting(EstimatorLearner):
+    boosts = True
+    inputs = Inputs
+
+    def build(self, settings: FitSettings, features: Features) -> Any:
+        from sklearn.ensemble import HistGradientBoostingClassifier
+
+        knobs = {
+            "learning_rate": lambda rate: {"learning_rate": rate},
+            "depth": lambda depth: {"max_depth": int(depth), "max_leaf_nodes": 2 ** int(depth)},
+            "min_leaf_rows": lambda rows: {"min_samples_leaf": int(rows)},
+            "column_share": lambda share: {"max_features": float(share)},
+            "l2": lambda l2: {"l2_regularization": l2},
+        }
+        # It takes up to 255 levels as a category; codes beyond that are read as numbers.
+        fits_bins = np.nan_to_num(features.values).max(axis=0) < 255
+        fixed = {
+            "max_iter": settings.trees,
+            "early_stopping": False,
+            "categorical_features": features.categorical & fits_bins,
+        }
+        return HistGradientBoostingClassifier(**fixed | translate(settings.params, knobs))
+
+
+class RandomForest(EstimatorLearner):
+    def space(self, shared: Mapping[str, Range]) -> Mapping[str, Range]:
+        return {
+            "min_leaf_rows": shared["min_leaf_rows"],
+            "max_features": Range(choices=["sqrt", 0.3, 0.6]),
+        }
+
+    def build(self, settings: FitSettings, features: Features) -> Any:
+        from sklearn.ensemble import RandomForestClassifier
+
+        knobs = {
+            "depth": lambda depth: {"max_depth": int(depth)},
+            "min_leaf_rows": lambda rows: {"min_samples_leaf": int(rows)},
+            "row_share": lambda share: {"max_samples": float(share)},
+            "column_share": lambda share: {"max_features": float(share)},
+        }
+        fixed = {"n_estimators": settings.trees, "n_jobs": settings.threads}
+        return RandomForestClassifier(**fixed | translate(settings.params, knobs))
+
+
+class LogisticRegression(EstimatorLearner):
+    def space(self, shared: Mapping[str, Range]) -> Mapping[str, Range]:
+        return {"l2": Range(low=0.01, high=1000.0, log=True)}
+
+    def build(self, settings: FitSettings, features: Features) -> Any:
+        from sklearn import linear_model
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import StandardScaler
+
+        knobs = {"l2": lambda l2: {"C": 1 / l2 if l2 else np.inf}}
+        params = {"max_iter": 1000} | translate(settings.params, knobs)
+        return make_pipeline(StandardScaler(), linear_model.LogisticRegression(**params))

@@ -1,0 +1,55 @@
+"""Find what is wrong with a study's data and parts before any training starts."""
+
+import inspect
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from robustness.errors import InputError
+from robustness.study.cell import Cell
+from robustness.study.plugins import load_part
+from robustness.study.schema import Part
+from robustness.tabular.noise import OFFERED_TO_NOISE
+
+if TYPE_CHECKING:
+    from robustness.tabular.track import TabularTrack
+
+
+def preflight(track: "TabularTrack", cells: Sequence[Cell]) -> None:
+    study = track.study
+    for name in dict.fromkeys(cell.model for cell in cells):
+        _check_model(track, next(cell for cell in cells if cell.model == name))
+    for noise in study.noise:
+        _check_call(track, noise, 3, OFFERED_TO_NOISE)
+    for mitigation in study.mitigations_by_name.values():
+        _check_call(track, mitigation, 1, ())
+    # One cell for each dataset and seed, then for each noise kind with settings that depend on data.
+    for cell in {(cell.dataset, cell.seed): cell for cell in cells}.values():
+        _ = track.split(cell).rows
+    for cell in {(cell.dataset, cell.condition): cell for cell in cells}.values():
+        kind = study.noise_by_name.get(cell.noise)
+        if kind and kind.shipped_name and kind.params:
+            try:
+                _ = track.noisy_labels(cell, track.split(cell)).train
+            except InputError as error:
+                raise InputError(f"{study.file}: {kind.name} on {cell.dataset}: {error}") from None
+
+
+def _check_model(track: "TabularTrack", cell: Cell) -> None:
+    model, learner = track.study.models_by_name[cell.model], track.learners[cell.model]
+    candidates = track.configs.candidates(cell)
+    try:
+        learner.check({**(candidates[0] if candidates else {}), **model.params})
+    except InputError:
+        raise
+    except Exception as error:  # each library refuses parameters with an error class of its own
+        raise InputError(f"{track.study.file}: model {model.name!r}: {error}") from None
+
+
+def _check_call(track: "TabularTrack", part: Part, positional: int, offered: Sequence[str]) -> None:
+    function: Any = load_part(part, track.study.file)
+    try:
+        signature = inspect.signature(function)
+        asked = {name: None for name in signature.parameters if name in offered}
+        signature.bind(*[None] * positional, **asked, **part.params)
+    except TypeError as error:
+        raise InputError(f"{track.study.file}: {part.what} {part.name!r}: {error}") from None

@@ -1,0 +1,159 @@
+"""A tabular study bound to a workspace: what the fixtures and the plugin work through."""
+
+import functools
+from collections.abc import Mapping, Sequence
+
+from threadpoolctl import threadpool_limits
+
+from robustness.store.configs import TunedConfig
+from robustness.store.records import CellRecord
+from robustness.study.cell import CLEAN, NO_MITIGATION, Cell
+from robustness.study.digest import digest
+from robustness.study.plugins import code_versions, installed_version
+from robustness.study.tabular import TabularStudy
+from robustness.tabular import RECIPE
+from robustness.tabular.configs import Configs
+from robustness.tabular.costs import fit_seconds
+from robustness.tabular.dataset import Dataset
+from robustness.tabular.learners import learner_for
+from robustness.tabular.learners.base import FitSettings
+from robustness.tabular.noisy_labels import NoisyLabels
+from robustness.tabular.preflight import preflight
+from robustness.tabular.search import Params
+from robustness.tabular.splits import Split
+from robustness.tabular.trainer import Trainer
+from robustness.tabular.tuning import Search
+from robustness.track import Work, Workspace
+
+
+class TabularTrack:
+    def __init__(self, study: TabularStudy, workspace: Workspace) -> None:
+        self.study = study
+        self.workspace = workspace
+        self.configs = Configs(study, workspace)
+        self.learners = {model.name: learner_for(model, study.file) for model in study.models}
+        # A worker goes through the grid dataset by dataset, so small caches are enough.
+        self.dataset = functools.lru_cache(maxsize=2)(self._dataset)
+        self._split = functools.lru_cache(maxsize=2)(self._new_split)
+
+    def split(self, cell: Cell) -> Split:
+        return self._split(cell.dataset, cell.seed)
+
+    def noisy_labels(self, cell: Cell, split: Split) -> NoisyLabels:
+        return NoisyLabels(cell, split, self.study, self.workspace.store)
+
+    def tuned_config(self, cell: Cell) -> TunedConfig:
+        if config := self.configs.frozen(cell):
+            return config
+        split = self._split(cell.dataset, self.study.tuning_seed(cell))
+        source = cell if self.study.tuning.labels == "noisy" else cell.clean_twin
+        search = Search(
+            self.configs.key(cell),
+            self.trainer(cell, {}).varied(seed=split.seed),
+            self.configs.candidates(cell),
+            self.study.tuning,
+            split,
+            lambda: self.noisy_labels(source, split).train,
+            self.workspace.store,
+        )
+        with threadpool_limits(self.study.threads):
+            config = search.best()
+        self.configs.freeze(config)
+        return config
+
+    def trainer(self, cell: Cell, tuned: Params) -> Trainer:
+        model = self.study.models_by_name[cell.model]
+        settings = FitSettings(
+            classes=self.dataset(cell.dataset).classes,
+            trees=self.study.trees,
+            seed=(cell.seed + 1_000_003 * self.study.model_seed) % 2**31,
+            params={**tuned, **model.params},
+            threads=self.study.threads,
+            gpu=self.workspace.gpu_index if self.on_gpu(cell) else None,
+            gpu_protocol="gpu" in cell.markers,
+        )
+        identity = [model.import_path or model.shipped_name, model.version, model.input]
+        return Trainer(self.learners[cell.model], identity, settings)
+
+    def on_gpu(self, cell: Cell) -> bool:
+        return self.workspace.offers_gpu(cell) and self.learners[cell.model].can_use_gpu()
+
+    def versions(self, cell: Cell) -> dict[str, str]:
+        """Of all code but ours that can change the cell's result."""
+        versions = self.learners[cell.model].versions()
+        versions |= {name: installed_version(name) for name in ("numpy", "scikit-learn")}
+        if noise := self.study.noise_by_name.get(cell.noise):
+            versions |= code_versions(noise, self.study.file)
+        if mitigation := self.study.mitigations_by_name.get(cell.mitigation):
+            versions |= code_versions(mitigation, self.study.file)
+        return versions
+
+    def fingerprint(self, cell: Cell, config: TunedConfig) -> str:
+        return digest(RECIPE, cell.key, config.params, self.versions(cell), self.on_gpu(cell))
+
+    def has_mitigations(self, cell: Cell, classes: int) -> bool:
+        """Whether a mitigation builds on the plain fit of these labels, be it selected or not."""
+        return self._draw(cell, classes) in self._mitigated_draws(cell.dataset, classes)
+
+    def stored(self, cell: Cell) -> CellRecord | None:
+        config = self.configs.frozen(cell)
+        return config and self.workspace.store.read_cell(cell.key, self.fingerprint(cell, config))
+
+    def prepare(self, cells: Sequence[Cell]) -> None:
+        preflight(self, cells)
+        self._split.cache_clear()
+        self.dataset.cache_clear()
+
+    def work(self, cell: Cell) -> Work:
+        entry = self.study.datasets_by_name[cell.dataset]
+        config = self.configs.frozen(cell)
+        seconds = self._seconds(cell, config.params if config else {}, self.study.trees, 0.6)
+        unit, twin = (self._draw(each, entry.classes) for each in (cell, cell.clean_twin))
+        fits = {unit: seconds}
+        if cell.mitigation not in (NO_MITIGATION, "early_stop"):
+            fits[f"{unit}/{cell.mitigation}"] = seconds
+        needs = (twin,) if config else (self.configs.key(cell), twin)
+        return Work(unit, needs, fits, self.on_gpu(cell))
+
+    def tuning_left(self, cells: Sequence[Cell]) -> Mapping[str, float]:
+        left, tuning = {}, self.study.tuning
+        for name, cell in {
+            self.study.tuning_name(c): c for c in cells if c.params == "tuned"
+        }.items():
+            if self.configs.frozen(cell):
+                continue
+            rows = self.study.datasets_by_name[cell.dataset].rows or 1
+            share = 0.75 * min(0.6, tuning.max_rows / rows)
+            trials = [
+                self._seconds(cell, candidate, round(tuning.trees * rung.budget), share)
+                for rung in self.configs.rungs(cell)
+                for candidate in self.configs.candidates(cell)[: rung.candidates]
+            ]
+            for index in range(self.configs.trials_done(cell), len(trials)):
+                left[f"{name}/{index}"] = trials[index]
+        return left
+
+    def _seconds(self, cell: Cell, tuned: Params, trees: int, share: float) -> float:
+        model = self.study.models_by_name[cell.model]
+        entry = self.study.datasets_by_name[cell.dataset]
+        return fit_seconds(entry, model.shipped_name, {**tuned, **model.params}, trees, share)
+
+    def _draw(self, cell: Cell, classes: int | None) -> str:
+        """Names a cell's plain fit. On two classes pair-flip is symmetric noise, so they share."""
+        kind = self.study.noise_by_name.get(cell.noise)
+        uniform = classes == 2 and kind and kind.shipped_name in ("symmetric", "asymmetric")
+        noise = "symmetric" if uniform and self.study.tuning.labels == CLEAN else cell.noise
+        point = (cell.dataset, cell.model, cell.params, cell.seed, noise, cell.rate, cell.label_set)
+        return "/".join(map(str, point))
+
+    @functools.cache  # noqa: B019 (a track lives as long as its process)
+    def _mitigated_draws(self, dataset: str, classes: int) -> set[str]:
+        cells = (c for c in self.study.cells if c.dataset == dataset)
+        return {self._draw(c, classes) for c in cells if c.mitigation != NO_MITIGATION}
+
+    def _dataset(self, name: str) -> Dataset:
+        entry = self.study.datasets_by_name[name]
+        return Dataset(entry, self.study.file.parent, self.workspace.data_dir)
+
+    def _new_split(self, dataset: str, seed: int) -> Split:
+        return Split(self.dataset(dataset), seed)
