@@ -2,6 +2,8 @@
 
 import math
 
+from robustness.analysis.wording import p_digits
+
 UNDEFINED = "-"
 
 
@@ -17,11 +19,12 @@ def percent(value: float | None) -> str:
     return _formatted(value, "z.0%")
 
 
+def interval(low: float, high: float) -> str:
+    return UNDEFINED if math.isnan(low) else f"[{signed(low)}, {signed(high)}]"
+
+
 def p_value(value: float | None) -> str:
-    if value is not None and value < 0.001:
-        return "<0.001"
-    # Three decimals would hide which side of 0.05 it lies on.
-    return number(value, 4 if value is not None and round(value, 3) == 0.05 else 3)
+    return UNDEFINED if value is None or math.isnan(value) else p_digits(value)
 
 
 def _formatted(value: float | None, spec: str) -> str:

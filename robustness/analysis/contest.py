@@ -1,0 +1,70 @@
+"""The figures of one condition, before any verdict."""
+
+import math
+from collections import defaultdict
+from functools import cached_property
+
+import numpy as np
+
+from robustness.analysis.comparison import Comparison, compare
+from robustness.analysis.panel import Panel
+from robustness.analysis.results import Block, Result, Results
+from robustness.analysis.wording import counted, listing
+from robustness.study.cell import NO_MITIGATION, Condition
+
+
+class Contest:
+    def __init__(self, results: Results, condition: Condition) -> None:
+        self.condition = condition
+        self.panel = Panel(results.ranked(condition))
+        self._results = results
+        self._comparisons: dict[str, Comparison | None] = {}
+
+    def on(self, metric: str) -> Comparison | None:
+        """None where no cell gives the metric."""
+        if metric not in self._comparisons:
+            self._comparisons[metric] = self.within(metric, list(self.panel.rows))
+        return self._comparisons[metric]
+
+    def within(self, metric: str, blocks: list[Block]) -> Comparison | None:
+        sample = self.panel.sample(metric, blocks)
+        return sample and compare(sample, metric, self.panel.complete, self.panel.block_noun)
+
+    def default_arm(self, *contenders: str) -> Panel:
+        return Panel(
+            result
+            for result in self._results.under(self.condition)
+            if result.cell.params == "default"
+            and result.cell.mitigation == NO_MITIGATION
+            and result.contender in contenders
+        )
+
+    @cached_property
+    def noise_floor(self) -> float:
+        """Twice the root of the mean, over (dataset, model), of the clean variance over seeds."""
+        twins: dict[tuple[str, str], dict[Result, float]] = defaultdict(dict)
+        for result in self.panel.results:
+            if twin := result.twin:
+                twins[twin.cell.dataset, twin.cell.model][twin] = twin.value("score")
+        variances = [
+            np.var(list(each.values()), ddof=1) for each in twins.values() if len(each) > 1
+        ]
+        return 2 * math.sqrt(np.mean(variances)) if variances else math.nan
+
+    @property
+    def caveats(self) -> list[str]:
+        """What a reader must know about who and what was compared."""
+        panel = self.panel
+        notes = [f"{name} is left out: {reason}" for name, reason in panel.left_out.items()]
+        if panel.dropped and panel.planned_columns:
+            notes.append(f"left out, as not every contender runs there: {listing(panel.dropped)}")
+        if panel.rows and not panel.complete:
+            planned = counted(len(panel.planned_blocks), panel.block_noun)
+            notes.append(f"the figures use finished cells only, on {len(panel.rows)} of {planned}")
+        datasets = [block.dataset for block in panel.rows]
+        if shared := [name for name in dict.fromkeys(datasets) if datasets.count(name) > 1]:
+            notes.append(
+                f"the {panel.block_noun}s of {listing(shared)} share their rows or sentences, so "
+                "they are not independent and the p-values are optimistic"
+            )
+        return notes

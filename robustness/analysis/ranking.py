@@ -1,0 +1,107 @@
+"""One condition's verdict, from the judgements of its stated claims and of the rest."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from robustness.analysis.comparison import Comparison
+from robustness.analysis.contest import Contest
+from robustness.analysis.verdicts import CAPACITY, SIGNIFICANCE, Judgement, Verdict
+from robustness.analysis.wording import listing
+from robustness.study.cell import Condition
+
+
+@dataclass(frozen=True)
+class Ranking:
+    contest: Contest
+    claims: list[Judgement]
+    #: Of the significant pairs that no claim states.
+    rest: Judgement
+    #: The primary p after Holm across all of the study's conditions, run or not.
+    p_holm: float
+
+    @property
+    def condition(self) -> Condition:
+        return self.contest.condition
+
+    @property
+    def damage(self) -> Comparison | None:
+        return self.contest.on("degradation")
+
+    @property
+    def scores(self) -> Comparison | None:
+        return self.contest.on("score")
+
+    @property
+    def judgements(self) -> list[Judgement]:
+        return [*self.claims, self.rest]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.deciding.verdict
+
+    @property
+    def reason(self) -> str:
+        claim = self.deciding.subject.claim
+        if claim and self.verdict is Verdict.WITHHELD:
+            return f"the claim {claim.more_robust} over {claim.than} fails, {self.deciding.reason}"
+        return self.deciding.reason
+
+    @property
+    def better(self) -> list[tuple[str, str]]:
+        """The only pairs that may be called more robust: significant, and past every check."""
+        if self.verdict is not Verdict.RANKED:
+            return []
+        return [pair for each in self.judgements if each.holds for pair in each.pairs]
+
+    @property
+    def unconfirmed(self) -> list[tuple[str, str]]:
+        """Significant pairs that pass on capacity and fail no check, though not all could run."""
+        if self.verdict is not Verdict.NOT_CHECKED:
+            return []
+        return [
+            pair
+            for each in self.judgements
+            if each.checks[SIGNIFICANCE].passed and each.checks[CAPACITY].passed
+            for pair in each.pairs
+        ]
+
+    @property
+    def score_verdict(self) -> Verdict:
+        """The checks concern degradation, and vouch for the secondary test where it agrees."""
+        if self.scores is None or self.verdict not in (Verdict.RANKED, Verdict.NO_DIFFERENCE):
+            return self.verdict
+        pairs = {(pair.first, pair.second) for pair in self.scores.significant}
+        if not pairs:
+            return Verdict.NO_DIFFERENCE
+        return Verdict.RANKED if pairs <= set(self.better) else Verdict.NOT_CHECKED
+
+    @property
+    def caveats(self) -> list[str]:
+        notes = self.contest.caveats
+        if self.verdict is Verdict.RANKED and self.rest.pairs and not self.rest.holds:
+            notes.append(f"beyond the stated claims it is {self.rest.verdict}: {self.rest.reason}")
+        return notes
+
+    @cached_property
+    def deciding(self) -> Judgement:
+        """A stated claim that fails withholds the ranking, and one that holds stands by itself."""
+        stated = [each for each in self.claims if each.subject.claim and each.subject.claim.held]
+        incomplete = any(each.verdict is Verdict.INCOMPLETE for each in self.judgements)
+        if stated and all(each.holds for each in stated) and not incomplete:
+            return stated[0]
+        # A claim recorded as not held matters only while its pair is significant.
+        significant = [each for each in self.claims if each.checks[SIGNIFICANCE].passed]
+        candidates = [*stated, self.rest, *significant]
+        return min(candidates, key=lambda each: list(Verdict).index(each.verdict))
+
+
+def describe_pairs(pairs: Iterable[tuple[str, str]], link: str = "over") -> str:
+    """`a over b and c; b over c`."""
+    beaten = defaultdict(list)
+    for first, second in pairs:
+        beaten[first].append(second)
+    return "; ".join(
+        f"{first} {link} {listing(sorted(rest), 20)}" for first, rest in beaten.items()
+    )

@@ -1,0 +1,134 @@
+"""Facts about how the results came about: datasets, tuning, draws and versions."""
+
+import itertools
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from robustness.analysis.results import Block, Result, Results
+from robustness.study.cell import CLEAN, Condition
+
+
+@dataclass(frozen=True)
+class Start:
+    """How each model does on one dataset before any noise."""
+
+    dataset: str
+    validation: dict[str, float]
+    test: dict[str, float]
+
+
+@dataclass(frozen=True)
+class SharedDraw:
+    """Two conditions that trained on the same labels, and so are one piece of evidence."""
+
+    first: Condition
+    second: Condition
+    blocks: list[Block]
+
+
+def datasets(results: Results) -> dict[str, dict[str, Any]]:
+    """What the records say of each dataset. Notes and warnings are gathered over all its cells."""
+    facts: dict[str, dict[str, Any]] = {}
+    for result in results.finished:
+        described = result.detail("dataset")
+        known = facts.setdefault(result.cell.dataset, {**described, "notes": [], "warnings": []})
+        for kind in ("notes", "warnings"):
+            known[kind] += [text for text in described.get(kind, []) if text not in known[kind]]
+    return facts
+
+
+def tunings(results: Results) -> list[dict[str, Any]]:
+    found = (result.detail("tuning") for result in results.finished)
+    return list({(each.get("name"), each.get("key")): each for each in found if each}.values())
+
+
+def starts(results: Results) -> list[Start]:
+    clean: dict[str, dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    for result in results.ranked(Condition(CLEAN, 0.0)):
+        if result.status == "ok":
+            clean[str(result.block)][result.contender].append(result)
+    found = []
+    for dataset, by_model in clean.items():
+        validation, test = {}, {}
+        for model, group in by_model.items():
+            test[model] = fmean(result.value("score") for result in group)
+            scores = [result.detail("tuning").get("validation_score") for result in group]
+            if None not in scores:
+                validation[model] = fmean(score or 0.0 for score in scores)
+        found.append(Start(dataset, validation, test))
+    return found
+
+
+def spread(scores: dict[str, float]) -> float:
+    return max(scores.values()) - min(scores.values()) if len(scores) > 1 else math.nan
+
+
+def mean_spread(rows: list[dict[str, float]]) -> float:
+    spreads = [spread(scores) for scores in rows if len(scores) > 1]
+    return fmean(spreads) if spreads else math.nan
+
+
+def tuning_saw_test_rows(results: Results) -> bool:
+    """One tuning for several splits has seen rows that the other splits test on."""
+    return len(results.study.seeds) > 1 and any(
+        tuning.get("validation_score") is not None
+        and not tuning.get("per_seed")
+        and result.detail("dataset").get("split") != "time"
+        for result in results.finished
+        if (tuning := result.detail("tuning"))
+    )
+
+
+def shared_draws(results: Results) -> list[SharedDraw]:
+    by_labels: dict[tuple[Block, int, str], dict[Condition, None]] = defaultdict(dict)
+    for condition in results.study.conditions:
+        for result in results.ranked(condition):
+            if result.row["flips"]:
+                by_labels[result.block, result.cell.seed, result.row["flips"]][condition] = None
+    shared: dict[tuple[Condition, Condition], dict[Block, None]] = defaultdict(dict)
+    for (block, _, _), conditions in by_labels.items():
+        for couple in itertools.combinations(conditions, 2):
+            shared[couple][block] = None
+    return [SharedDraw(*couple, list(blocks)) for couple, blocks in shared.items()]
+
+
+def weak_draws(results: Results) -> dict[tuple[str, Condition], dict[int, float | None]]:
+    """The uncertainty gap by seed, where flipped rows were hardly more doubtful than the rest."""
+    weak: dict[tuple[str, Condition], dict[int, float | None]] = defaultdict(dict)
+    for result in results.finished:
+        cell, details = result.cell, result.row["details"]
+        if details.get("weak_draw"):
+            weak[cell.dataset, cell.condition][cell.seed] = details.get("uncertainty_gap")
+    return dict(weak)
+
+
+def undefined_metrics(results: Results) -> Counter[tuple[str, str, str]]:
+    """Noisy cells by (metric, model, reason)."""
+    return Counter(
+        (metric, result.cell.model, reason)
+        for result in results.finished
+        if result.cell.noise != CLEAN
+        for metric, reason in result.detail("undefined").items()
+    )
+
+
+def versions(results: Results) -> dict[str, Counter[str]]:
+    """Cells by library and version."""
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    for result in results.finished:
+        for library, version in result.row["versions"].items():
+            found[library][version] += 1
+    return dict(sorted(found.items()))
+
+
+def provenance(results: Results) -> dict[str, Counter[str]]:
+    """Cells by fact and value."""
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    for result in results.finished:
+        for fact, value in {"device": result.row["device"], **result.row["provenance"]}.items():
+            if value:
+                found[fact][str(value)] += 1
+    return dict(found)

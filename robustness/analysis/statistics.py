@@ -1,0 +1,141 @@
+"""The tests and intervals, on plain arrays. A table has blocks in rows, contenders in columns."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
+
+ALPHA = 0.05
+#: With fewer pairs, the smallest two-sided Wilcoxon p, 2 / 2**n, is above alpha.
+WILCOXON_MINIMUM = 6
+_EXACT_LIMIT = 200
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean with its 95% interval. One value gives no interval, and the ends are NaN."""
+
+    mean: float
+    low: float = math.nan
+    high: float = math.nan
+
+    def __str__(self) -> str:
+        interval = f" (95% CI {self.low:+z.3f} to {self.high:+z.3f})"
+        return f"{self.mean:+z.3f}{'' if math.isnan(self.low) else interval}"
+
+
+def rounded(values: ArrayLike) -> Floats:
+    """Lets 0.9 - 0.8 tie with 0.8 - 0.7."""
+    return np.round(np.asarray(values, dtype=float), 10)
+
+
+def estimate(values: ArrayLike, overlap: float = 0.0) -> Estimate:
+    """`overlap` is test rows over training rows, where the values are splits of one dataset."""
+    sample = np.asarray(values, dtype=float)
+    mean = float(sample.mean())
+    if len(sample) < 2:
+        return Estimate(mean)
+    half_width = _t_quantile(len(sample) - 1) * _standard_error(sample, overlap)
+    return Estimate(mean, mean - half_width, mean + half_width)
+
+
+def corrected_t(differences: ArrayLike, overlap: float) -> float:
+    """Nadeau and Bengio's two-sided p. NaN where the splits give no estimate of spread."""
+    sample = rounded(differences)
+    if len(sample) > 1 and not sample.any():
+        return 1.0
+    if not np.ptp(sample):
+        return math.nan
+    statistic = abs(sample.mean()) / _standard_error(sample, overlap)
+    return float(2 * stats.t.sf(statistic, len(sample) - 1))
+
+
+def wilcoxon(differences: ArrayLike) -> tuple[float, int]:
+    """The two-sided signed-rank p, and the sign that it favours. Zeros are dropped.
+
+    SciPy's exact method ignores ties and its permutation method takes seconds, so the
+    distribution over all changes of sign is counted here.
+    """
+    sample = rounded(differences)
+    sample = sample[sample != 0]
+    if not len(sample):
+        return 1.0, 0
+    doubled_ranks = np.rint(2 * stats.rankdata(abs(sample))).astype(int)
+    above, below = int(doubled_ranks[sample > 0].sum()), int(doubled_ranks[sample < 0].sum())
+    sign = int(np.sign(above - below))
+    if len(sample) > _EXACT_LIMIT:
+        return float(stats.wilcoxon(sample, method="approx").pvalue), sign
+    chances = np.zeros(above + below + 1)
+    chances[0] = 1.0
+    for rank in doubled_ranks:
+        chances = (chances + np.roll(chances, rank)) / 2
+    return min(1.0, 2 * float(chances[: min(above, below) + 1].sum())), sign
+
+
+def mean_ranks(table: ArrayLike) -> Floats:
+    """Rank 1 goes to the lowest value."""
+    return stats.rankdata(rounded(table), axis=1).mean(axis=0)
+
+
+def friedman(table: ArrayLike) -> float:
+    """The asymptotic p with the correction for ties, for three contenders or more."""
+    values = rounded(table)
+    if not np.ptp(values, axis=1).any():
+        return 1.0
+    return float(stats.friedmanchisquare(*values.T).pvalue)
+
+
+def critical_difference(contenders: int, blocks: int) -> float:
+    return _range_quantile(contenders) * _rank_scale(contenders, blocks)
+
+
+@functools.cache
+def nemenyi(rank_gap: float, contenders: int, blocks: int) -> float:
+    statistic = abs(rank_gap) / _rank_scale(contenders, blocks)
+    return float(stats.studentized_range.sf(statistic, contenders, np.inf))
+
+
+def blocks_needed(contenders: int) -> int:
+    """The fewest blocks on which a unanimous order would separate its two ends."""
+    if contenders == 2:
+        return WILCOXON_MINIMUM
+    blocks = 2
+    while (
+        critical_difference(contenders, blocks) >= contenders - 1
+        or stats.chi2.sf(blocks * (contenders - 1), contenders - 1) >= ALPHA
+    ):
+        blocks += 1
+    return blocks
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjustment. A NaN stays NaN, and still counts towards the size of the family."""
+    raw = np.asarray(p_values, dtype=float)
+    order = np.argsort(raw)
+    adjusted = np.empty_like(raw)
+    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1))
+    return np.minimum(adjusted, 1.0).tolist()
+
+
+def _standard_error(sample: Floats, overlap: float) -> float:
+    return math.sqrt(sample.var(ddof=1) * (1 / len(sample) + overlap))
+
+
+def _rank_scale(contenders: int, blocks: int) -> float:
+    return math.sqrt(contenders * (contenders + 1) / (12 * blocks))
+
+
+@functools.cache
+def _range_quantile(contenders: int) -> float:
+    return float(stats.studentized_range.ppf(1 - ALPHA, contenders, np.inf))
+
+
+@functools.cache
+def _t_quantile(degrees: int) -> float:
+    return float(stats.t.ppf(1 - ALPHA / 2, degrees))

@@ -1,0 +1,132 @@
+"""What is judged, and the words for how it came out. Collection imports this: no numerics here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from robustness.study.cell import Condition
+from robustness.study.study import Claim, Study
+
+SIGNIFICANCE = "significance"
+CAPACITY = "capacity"
+DEFAULT_PARAMETERS = "default parameters"
+NOISE_FLOOR = "noise floor"
+DATASET_SELECTION = "dataset selection"
+
+
+class Outcome(StrEnum):
+    """How one check came out, gravest first."""
+
+    INCOMPLETE = "incomplete"
+    UNPAIRED = "not comparable"
+    FAILED = "failed"
+    DESELECTED = "not run"
+    CANNOT_APPLY = "cannot apply"
+    PASSED = "passed"
+    NOT_NEEDED = "nothing to check"
+
+    @property
+    def gravity(self) -> int:
+        return -list(Outcome).index(self)
+
+
+class Verdict(StrEnum):
+    INCOMPLETE = "incomplete"
+    NOT_COMPARABLE = "not comparable"
+    WITHHELD = "withheld"
+    NOT_CHECKED = "not checked"
+    RANKED = "ranked"
+    NO_DIFFERENCE = "no difference detected"
+
+
+_VERDICTS = {
+    Outcome.INCOMPLETE: Verdict.INCOMPLETE,
+    Outcome.UNPAIRED: Verdict.NOT_COMPARABLE,
+    Outcome.FAILED: Verdict.WITHHELD,
+    Outcome.DESELECTED: Verdict.NOT_CHECKED,
+    Outcome.CANNOT_APPLY: Verdict.NOT_CHECKED,
+    Outcome.PASSED: Verdict.RANKED,
+    Outcome.NOT_NEEDED: Verdict.NO_DIFFERENCE,
+}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A stated claim or, without one, whatever else a condition's results assert."""
+
+    condition: Condition
+    claim: Claim | None = None
+
+    @property
+    def id(self) -> str:
+        pair = [self.claim.more_robust, "over", self.claim.than] if self.claim else []
+        return "-".join([*self.condition.markers, *pair])
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    outcome: Outcome
+    #: One line, with the figures.
+    reason: str = field(repr=False)
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome is Outcome.PASSED
+
+
+@dataclass(frozen=True)
+class Judgement:
+    subject: Subject
+    #: The (more robust, less robust) pairs that were examined.
+    pairs: list[tuple[str, str]]
+    checks: Mapping[str, Check]
+
+    @property
+    def verdict(self) -> Verdict:
+        return _VERDICTS[self._gravest]
+
+    @property
+    def holds(self) -> bool | None:
+        """True if significant and past every check, False if not, None if that is not known."""
+        known = {Verdict.RANKED: True, Verdict.WITHHELD: False, Verdict.NO_DIFFERENCE: False}
+        return known.get(self.verdict)
+
+    @property
+    def deciding(self) -> list[Check]:
+        """The checks that the verdict rests on."""
+        checks = [each for each in self.checks.values() if _VERDICTS[each.outcome] is self.verdict]
+        return checks[:1] if checks[0].name == SIGNIFICANCE else checks
+
+    @property
+    def uniform(self) -> bool:
+        """Whether one thing, such as a missing cell, settled every check."""
+        return len({(check.outcome, check.reason) for check in self.checks.values()}) == 1
+
+    @property
+    def reason(self) -> str:
+        first = self.deciding[0]
+        if first.name == SIGNIFICANCE:
+            return f"{first.reason}; every check passed" if first.passed else first.reason
+        return "; ".join(
+            f"{each.name} check {each.outcome} ({each.reason})" for each in self.deciding
+        )
+
+    @property
+    def _gravest(self) -> Outcome:
+        outcomes = (check.outcome for check in self.checks.values())
+        return max(outcomes, key=lambda outcome: outcome.gravity)
+
+
+def subjects(study: Study) -> list[Subject]:
+    return [
+        Subject(condition, claim)
+        for condition in study.conditions
+        for claim in [*(each for each in study.claims if each.condition == condition), None]
+    ]
+
+
+def check_names(study: Study) -> list[str]:
+    """Methods share one encoder and its settings, so they have no default-parameter arm."""
+    arm = [DEFAULT_PARAMETERS] if study.contest == "model" else []
+    return [SIGNIFICANCE, CAPACITY, *arm, NOISE_FLOOR, DATASET_SELECTION]

@@ -1,0 +1,29 @@
+"""Phrases that every reason shares."""
+
+import math
+from collections.abc import Iterable
+
+
+def listing(names: Iterable[object], limit: int = 6) -> str:
+    """`a, b and c`; past the limit, `a, b and 7 more`."""
+    words = [str(name) for name in names]
+    if len(words) > limit + 1:
+        words = [*words[:limit], f"{len(words) - limit:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def p_digits(p: float) -> str:
+    if p < 0.001:
+        return "<0.001"
+    # Three decimals would hide which side of 0.05 it lies on.
+    return f"{p:.4f}" if round(p, 3) == 0.05 else f"{p:.3f}"
+
+
+def p_phrase(p: float) -> str:
+    if math.isnan(p):
+        return "p undefined"
+    return "p < 0.001" if p < 0.001 else f"p = {p_digits(p)}"

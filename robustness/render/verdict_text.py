@@ -1,0 +1,142 @@
+"""The sentences that the terminal and the pages have in common."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from robustness.analysis import setting
+from robustness.analysis.advice import describe_conditions
+from robustness.analysis.findings import Findings
+from robustness.analysis.panel import describe_absent
+from robustness.analysis.ranking import Ranking, describe_pairs
+from robustness.analysis.verdicts import Judgement, Verdict
+from robustness.analysis.wording import counted, listing
+from robustness.render.numbers import number
+from robustness.study.cell import Condition
+
+_SCORE_NAMES = {"tabular": "macro-F1", "ner": "entity F1"}
+_HEADLINE_GROUPS = 3
+
+
+def score_name(findings: Findings) -> str:
+    return _SCORE_NAMES.get(findings.study.track, "score")
+
+
+def contender_noun(findings: Findings) -> str:
+    return "model" if findings.study.contest == "model" else "method"
+
+
+def headline(rankings: Sequence[Ranking]) -> str:
+    if not any(ranking.damage for ranking in rankings):
+        return "No noise condition has results to rank."
+    groups: dict[str, list[Condition]] = defaultdict(list)
+    for ranking in rankings:
+        if ranking.better:
+            groups[describe_pairs(ranking.better, "is more robust than")].append(ranking.condition)
+    counts = Counter(ranking.verdict for ranking in rankings)
+    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in _TALLY if counts[verdict])
+    total = f"{counted(len(rankings), 'condition')}: {tally}."
+    if counts[Verdict.NO_DIFFERENCE] == len(rankings):
+        return f"No difference in robustness was detected. {total}"
+    if not groups:
+        return f"No ranking is confirmed. {total}"
+    if len(groups) > _HEADLINE_GROUPS:
+        return f"{total} {_commonest(rankings)}"
+    claims = [f"Under {listing(conditions, 12)}, {pairs}." for pairs, conditions in groups.items()]
+    return " ".join([*claims, total])
+
+
+_TALLY = [Verdict.RANKED, *(verdict for verdict in Verdict if verdict is not Verdict.RANKED)]
+
+
+def _commonest(rankings: Sequence[Ranking]) -> str:
+    wins = Counter(name for each in rankings for name in dict.fromkeys(a for a, _ in each.better))
+    counts = listing(f"{name} in {count}" for name, count in wins.most_common())
+    return f"More robust than at least one rival: {counts}."
+
+
+def extent(findings: Findings) -> str:
+    cells = findings.study.cells
+    sizes = [
+        counted(len({cell.dataset for cell in cells}), "dataset"),
+        counted(len({cell.seed for cell in cells}), "seed"),
+        f"{findings.statuses['ok']:,} of {counted(len(cells), 'cell')} finished",
+    ]
+    return ", ".join(sizes)
+
+
+def observed_order(ranking: Ranking) -> str:
+    if (damage := ranking.damage) is None:
+        return "no results"
+    return ", ".join(f"{name} {number(damage.means[name])}" for name in damage.order)
+
+
+def explanation(ranking: Ranking) -> str:
+    if ranking.better:
+        return f"{describe_pairs(ranking.better)} ({ranking.reason})"
+    if ranking.unconfirmed and ranking.damage:
+        found = f"{describe_pairs(ranking.unconfirmed)} is significant ({ranking.damage.statement})"
+        return f"{found}, but {ranking.reason}"
+    return ranking.reason
+
+
+def examined(ranking: Ranking) -> list[tuple[str, Judgement]]:
+    """Each judgement that has something to show, with the pairs that it is about."""
+    found = [
+        (f"claim: {claim.more_robust} over {claim.than}", judgement)
+        for judgement in ranking.claims
+        if (claim := judgement.subject.claim)
+    ]
+    if ranking.rest.pairs:
+        found.append((f"significant: {describe_pairs(ranking.rest.pairs)}", ranking.rest))
+    return found or [("", ranking.rest)]
+
+
+def claim_status(judgement: Judgement) -> str:
+    status = {True: "holds", False: "does not hold", None: str(judgement.verdict)}[judgement.holds]
+    if judgement.subject.claim and not judgement.subject.claim.held:
+        return (
+            f"{status}, as recorded"
+            if judgement.holds is False
+            else f"{status} (recorded: not held)"
+        )
+    return status
+
+
+def warnings(findings: Findings, rankings: Sequence[Ranking]) -> list[str]:
+    """What must be read with the verdicts, each said once."""
+    results = findings.results
+    shown = [ranking for ranking in rankings if ranking.damage]
+    notes = []
+    if broken := [each for each in results.all if each.status in ("failed", "missing")]:
+        notes.append(describe_absent(broken))
+    caveats: dict[str, list[Condition]] = defaultdict(list)
+    for ranking in shown:
+        for caveat in ranking.caveats:
+            caveats[caveat].append(ranking.condition)
+    for caveat, where in caveats.items():
+        everywhere = len(where) == len(shown)
+        notes.append(caveat if everywhere else f"{describe_conditions(where)}: {caveat}")
+    notes += _shared_draws(findings, {ranking.condition for ranking in shown})
+    for library, versions in setting.versions(results).items():
+        if len(versions) > 1:
+            counts = listing(f"{name} ({counted(n, 'cell')})" for name, n in versions.items())
+            notes.append(f"the results mix versions of {library}: {counts}")
+    for name, facts in setting.datasets(results).items():
+        notes += [f"{name}: {warning.rstrip('.')}" for warning in facts["warnings"]]
+    return notes
+
+
+def _shared_draws(findings: Findings, shown: set[Condition]) -> list[str]:
+    groups: dict[tuple[str, str, str], list[float | None]] = defaultdict(list)
+    for draw in setting.shared_draws(findings.results):
+        if {draw.first, draw.second} <= shown:
+            if draw.first.rate == draw.second.rate:
+                names = draw.first.noise, draw.second.noise
+            else:
+                names = str(draw.first), str(draw.second)
+            groups[*names, listing(draw.blocks, 4)].append(draw.first.rate)
+    return [
+        f"{first} and {second} noise gave the same labels on {blocks}, so their results are not "
+        "independent evidence"
+        for first, second, blocks in groups
+    ]
