@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,10 @@ from robustness.tables.raw import Raw, as_text, is_text, mask, missing_markers, 
 from robustness.tables.remarks import Remarks, counted, listed, quoted
 
 Reason = Literal["id", "date", "free text", "constant", "empty", "not a plain value"]
-Values = np.ndarray | pd.Categorical
+Values: TypeAlias = np.ndarray | pd.Categorical
 
 _SAMPLE = 300
+_DAYS_1990_TO_2035 = 32_874, 49_310
 _ID_NAMES = {"index", "idx", "key", "no", "nr", "row", "rowid", "rownames", "unnamed 0"}
 
 
@@ -114,9 +115,9 @@ class ColumnReader:
         elif self._is_date(name):
             return parse_dates(self.text(name), name, self.options.date_format)
         else:
-            values = self._settle(
-                name, self.numbers.pop(name, None) or parse_numbers(self.text(name))
-            )
+            known = name in self.numbers
+            numbers = self.numbers.pop(name) if known else parse_numbers(self.text(name))
+            values = self._settle(name, numbers)
         if not self.options.missing:
             return np.asarray(values)
         markers = parse_numbers(pa.array(self.options.missing)).with_point
@@ -127,29 +128,27 @@ class ColumnReader:
             return parse_dates(self.text(name), name, self.options.date_format)
         return self.as_numbers(name)
 
-    def _sample(self, name: str) -> pa.Array:
-        present = self.text(name).drop_null()
-        return present.take(np.arange(0, len(present), len(present) // _SAMPLE + 1))
-
     def _is_date(self, name: str) -> bool:
         column = self.raw.columns[name]
         if name in self.numbers or _is_numeric(column):
             return False
-        cells = self._sample(name).to_pylist()
+        cells = _sample(self.text(name)).to_pylist()
         return pa.types.is_temporal(column.type) or sum(map(looks_like_date, cells)) > 0.9 * len(
             cells
         )
 
     def _try_numbers(self, name: str) -> Numbers | None:
-        sample = self._sample(name)
-        if not len(sample) or 2 * len(parse_numbers(sample).unreadable) > len(sample):
+        text = self.text(name)
+        sample = _sample(text)
+        numbers = parse_numbers(sample)
+        if not len(sample) or 2 * len(numbers.unreadable) > len(sample):
             return None
         if pc.match_substring_regex(sample, r"^0\d+$").true_count and all(
             cell.isdigit() for cell in sample.to_pylist()
         ):
             return None  # Codes such as 01 and 00501, which only text keeps apart.
-        text = self.text(name)
-        numbers = parse_numbers(text)
+        if len(sample) < len(text):
+            numbers = parse_numbers(text)
         readable = numbers.with_point[~np.isnan(numbers.with_point)]
         if not len(numbers.unreadable):
             return numbers if len(readable) else None
@@ -174,7 +173,10 @@ class ColumnReader:
     def _settle(self, name: str, numbers: Numbers) -> np.ndarray:
         if len(numbers.unreadable):
             if np.isnan(numbers.with_point).all():
-                raise InputError(f"column {quoted(name)} has only {self._strays(name, numbers)}.")
+                raise InputError(
+                    f"column {quoted(name)} should hold numbers or dates, but has "
+                    f"{self._strays(name, numbers)}."
+                )
             self.remarks.warnings.append(
                 f"Column {quoted(name)} has {self._strays(name, numbers)}. Such values were taken "
                 "as missing; --categorical reads the column as text."
@@ -225,13 +227,23 @@ class ColumnReader:
         exact = pc.count_distinct(self.raw.columns[name]).as_py() if high > 2**53 else 0
         distinct = exact or len(np.unique(present))
         counts_rows = distinct == len(values) >= 20 and high - low < self.file_rows
-        return (
-            "id" if counts_rows or (has_id_name(name) and distinct > 0.9 * len(present)) else None
-        )
+        if counts_rows or (has_id_name(name) and distinct > 0.9 * len(present)):
+            return "id"
+        if _DAYS_1990_TO_2035[0] < low and high < _DAYS_1990_TO_2035[1] and distinct > 10:
+            self.remarks.warnings.append(
+                f"Column {quoted(name)} was read as numbers, but they could be a spreadsheet's "
+                "day numbers. If they are dates, use --drop or --time-column."
+            )
+        return None
 
     def remark_on_commas(self) -> None:
         if self.comma_columns:
             self.remarks.notes.append(f"Read decimal commas in {listed(self.comma_columns)}.")
+
+
+def _sample(text: pa.Array) -> pa.Array:
+    present = text.drop_null()
+    return present.take(np.arange(0, len(present), len(present) // _SAMPLE + 1))
 
 
 def _is_numeric(column: pa.Array) -> bool:

@@ -9,7 +9,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 from robustness.errors import InputError
-from robustness.tables.grid import Row, read_grid
+from robustness.tables.grid import read_grid
+from robustness.tables.header import Row
 from robustness.tables.numbers import looks_like_number
 from robustness.tables.options import SEPARATOR_NAMES, ReadOptions
 from robustness.tables.raw import PADDING, Raw

@@ -9,17 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from robustness.errors import InputError
-from robustness.tables.header import Profile
+from robustness.tables.header import Profile, Row
 from robustness.tables.limits import require_size
 from robustness.tables.names import distinct_names
 from robustness.tables.options import ReadOptions
 from robustness.tables.raw import PADDING, Raw
 from robustness.tables.remarks import Remarks, counted, quoted
 
-#: A row's line number and its cells.
-Row = tuple[int, list[str]]
-
 _SAMPLE_ROWS = 400
+_SAMPLE_CELLS = 40_000
 _MOST_FOOTER_ROWS = 12
 _CELLS_PER_BATCH = 400_000
 
@@ -40,8 +38,9 @@ def read_grid(
     sample = [(line, _trimmed(cells)) for line, cells in itertools.islice(remaining, _SAMPLE_ROWS)]
     if not sample:
         raise InputError("there is no table in it" if not options.header_row else _no_row(options))
-    require_size(0, max(len(cells) for _, cells in sample))
-    profile = Profile([cells for _, cells in sample])
+    widest = max(len(cells) for _, cells in sample)
+    require_size(0, widest)
+    profile = Profile(sample[: max(50, _SAMPLE_CELLS // widest)])
     header, start = _locate(sample, profile, options, wanted, word, remarks)
     if start >= len(sample):
         raise InputError("there are column names but no data rows")
@@ -50,7 +49,7 @@ def read_grid(
     usual_width = Counter(map(len, body)).most_common(1)[0][0]
     names = [""] * usual_width if header is None else header
     if len(names) == usual_width - 1 and _has_row_names(body, usual_width):
-        remarks.notes.append("The header is one name short, so the first column holds row names.")
+        remarks.warnings.append("The header is one name short, so column_1 was taken as row names.")
         names = ["", *names]
 
     data = _without_footer(itertools.chain(sample[start:], remaining), profile, word, remarks)
@@ -109,7 +108,8 @@ def _locate(
 def _has_row_names(body: list[list[str]], width: int) -> bool:
     """R writes a name for each row, and no name for that column."""
     ends_in_values = any(len(cells) == width and cells[-1] for cells in body)
-    return ends_in_values and len({cells[0] for cells in body}) == len(body)
+    firsts = {cells[0] for cells in body}
+    return ends_in_values and len(firsts) == len(body) and not any("." in name for name in firsts)
 
 
 def _excerpt(cells: list[str]) -> str:

@@ -67,15 +67,20 @@ def _is_another_labelling(column: pd.Series, labels: pd.Series) -> bool:
     named_so |= set(words(str(labels.name))) < set(words(str(column.name)))
     if not named_so and all(map(_ANY_COLUMN_MAY_HOLD.fullmatch, classes)):
         return False
-    given = column.dropna()
-    if given.empty or given.nunique() > 2 * len(classes):
+    codes, values = pd.factorize(column)
+    if not 0 < len(values) <= 2 * len(classes):
         return False
-    text = given.astype(str).str.removesuffix(".0").str.casefold()
-    truth = labels[given.index].astype(str).str.removesuffix(".0").str.casefold()
-    chance = (text.value_counts(normalize=True) * truth.value_counts(normalize=True)).sum()
-    return bool(
-        text.isin(truth).mean() > 0.9 and (text == truth).mean() - chance > 0.25 * (1 - chance)
-    )
+    places = {_spelling(label): place for place, label in enumerate(classes)}
+    theirs = np.array([places.get(_spelling(value), -1) for value in values])[codes[codes >= 0]]
+    ours = labels.cat.codes.to_numpy()[codes >= 0]
+    shares = np.bincount(ours, minlength=len(classes)) / len(ours)
+    chance = np.where(theirs >= 0, shares[theirs], 0).mean()
+    beyond_chance = np.mean(theirs == ours) - chance > 0.25 * (1 - chance)
+    return bool(beyond_chance and np.mean(theirs >= 0) > 0.9)
+
+
+def _spelling(label: object) -> str:
+    return str(label).removesuffix(".0").casefold()
 
 
 def _spells_out(text: pa.Array, labels: pd.Series) -> bool:
@@ -87,4 +92,4 @@ def _spells_out(text: pa.Array, labels: pd.Series) -> bool:
         for name, cell, its in zip(names[1:], cells, names, strict=False)
         if name != its
     ]
-    return bool(own > 0.9 and anothers and np.mean(anothers) < 0.5)
+    return bool(anothers and own - np.mean(anothers) > 0.5)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from robustness.errors import InputError
-from robustness.tables.columns import ColumnReader, as_categories, has_id_name
+from robustness.tables.columns import ColumnReader, Values, as_categories, has_id_name
 from robustness.tables.labels import read_labels
 from robustness.tables.leaks import warn_of_leaks
 from robustness.tables.openml import fetch_openml
@@ -93,13 +93,14 @@ def describe_table(
         if len(raw.columns) < 2:
             raise InputError(
                 f"only one column was found, {listed(raw.columns)}. If there are more, give "
-                "--separator."
+                "--separator, or remove the quotes round each whole line."
             )
         return _interpret(
             raw, assign_roles(raw.columns, target, noisy_labels, options), options, remarks
         )
     except InputError as error:
-        raise InputError(f"{source}: {error}") from None
+        # A doubt raised earlier, such as a missing header, is often the cause.
+        raise InputError("\n".join([f"{source}: {error}", *remarks.warnings[:3]])) from None
 
 
 def _download(source: str, cache: Path | None) -> tuple[pd.DataFrame, str]:
@@ -180,7 +181,7 @@ def _typed(
     reader = ColumnReader(
         raw.take(index.to_numpy()), candidates, len(raw.lines), options, roles.overrides, remarks
     )
-    features = {}
+    features: dict[str, Values] = {}
     for name in candidates:
         if isinstance(values := reader.feature(name), str):
             reasons[name] = values
@@ -239,7 +240,8 @@ def _timed(table: Table, reader: ColumnReader, name: str, remarks: Remarks) -> T
 
 
 def _is_constant(column: pd.Series) -> bool:
-    return bool(column.isna().all() or (column == column.iloc[0]).all())
+    values = (column.cat.codes if column.dtype == "category" else column).to_numpy()
+    return bool((values == values[0]).all() or np.isnan(values).all())
 
 
 def _explain(reasons: dict[str, str | None], remarks: Remarks) -> None:

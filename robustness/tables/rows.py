@@ -71,7 +71,9 @@ def group_duplicates(table: Table, options: ReadOptions, remarks: Remarks) -> Ta
 def _row_codes(features: pd.DataFrame) -> pd.Series:
     """Equal for equal rows, and independent of the order of rows."""
     hashes = np.zeros(len(features), np.uint64)
-    for _, column in features.items():
+    for place, (_, column) in enumerate(features.items(), 1):
+        if place % 16 == 0 and len(pd.unique(hashes)) == len(hashes):
+            break  # Every row differs already.
         values = column.cat.codes if column.dtype == "category" else column.fillna(np.inf) + 0.0
         hashes = pd.util.hash_array(hashes * np.uint64(31) + pd.util.hash_array(values.to_numpy()))
     return pd.Series(np.unique(hashes, return_inverse=True)[1], features.index)

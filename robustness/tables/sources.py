@@ -64,7 +64,10 @@ def _read_text(
     require_size(content.count(b"\n") - 1, 1)
     encoding = options.encoding
     if encoding is None:
-        if (guess := charset_normalizer.from_bytes(content).best()) is None:
+        # Best first, except that valid UTF-8 wins however many symbols and emoji it has.
+        matches = charset_normalizer.from_bytes(content, threshold=1)
+        guess = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+        if guess is None:
             raise InputError(f"not a table, or in an unusual encoding (--encoding). {_FORMATS}")
         encoding = guess.encoding
         if not encoding.startswith(("ascii", "utf")):
@@ -74,6 +77,8 @@ def _read_text(
             )
     stream = io.TextIOWrapper(io.BytesIO(content), encoding)
     head = [line.removeprefix("\ufeff") for line in itertools.islice(stream, 2000)]
+    if any("\x01" in line and "\x02" in line for line in head):
+        raise InputError(f"this is not a text file. {_FORMATS}")
     first = next((line.strip() for line in head if line.strip() and line[0] != "%"), "")
     lines = itertools.chain(head, stream)
     if first.lower().startswith("@relation"):

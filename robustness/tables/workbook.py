@@ -11,7 +11,8 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from robustness.errors import InputError, suggest
-from robustness.tables.grid import Row, read_grid
+from robustness.tables.grid import read_grid
+from robustness.tables.header import Row
 from robustness.tables.limits import require_bytes, require_size
 from robustness.tables.names import tidy
 from robustness.tables.options import ReadOptions

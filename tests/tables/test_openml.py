@@ -6,6 +6,7 @@ import pytest
 from robustness.errors import InputError
 from robustness.tables import openml
 from robustness.tables.openml import SERVER_VARIABLE, fetch_openml
+from robustness.tables.reading import read_table
 from robustness.tables.table import Table
 from tests.openml_stand_in import refusing, serving, silent
 from tests.shared_data import DATA, needs_shared_data
@@ -51,12 +52,14 @@ def test_racing_callers_download_once_and_leave_home_alone(server, tmp_path, mon
 
 
 @needs_shared_data
-@pytest.mark.parametrize(("openml_id", "name"), [(3, "kr-vs-kp"), (40984, "segment")])
-def test_a_download_equals_the_local_copy(server, tmp_path, openml_id, name):
-    local = pd.read_parquet(DATA / "tabular" / f"{name}.parquet")
-    table = Table.from_typed(*fetch_openml(openml_id, tmp_path))
-    assert table.checksum == Table.from_typed(local, "class").checksum
-    assert list(table.labels.cat.categories) == list(local["class"].cat.categories)
+def test_a_download_equals_the_local_copy(server, tmp_path):
+    local = Table.from_typed(pd.read_parquet(DATA / "tabular" / "segment.parquet"), "class")
+    for table in [
+        Table.from_typed(*fetch_openml(40984, tmp_path)),
+        read_table("openml:40984", None, cache=tmp_path),
+    ]:
+        assert table.checksum == local.checksum
+        assert table.labels.cat.categories.equals(local.labels.cat.categories)
 
 
 def test_a_wrong_checksum_is_refused_and_not_cached(server, tmp_path):
