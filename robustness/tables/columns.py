@@ -1,5 +1,6 @@
 """Decides what each column is: numbers, categories, or something not to learn from."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -104,6 +105,7 @@ class ColumnReader:
             if (reason := _judge_text(name, text)) and name not in overrides.keep:
                 return reason
             values = as_categories(_one_case_for_booleans(text, column), declared_levels(column))
+            self._warn_of_twins(name, values.categories)
         return values if reason is None or name in overrides.keep else reason
 
     def as_numbers(self, name: str) -> np.ndarray:
@@ -235,6 +237,14 @@ class ColumnReader:
                 "day numbers. If they are dates, use --drop or --time-column."
             )
         return None
+
+    def _warn_of_twins(self, name: str, levels: pd.Index) -> None:
+        spellings = Counter(level.casefold() for level in levels)
+        if twins := [level for level in levels if spellings[level.casefold()] > 1]:
+            self.remarks.warnings.append(
+                f"In column {quoted(name)}, values that differ only in case were kept apart: "
+                f"{listed(sorted(twins, key=str.casefold))}."
+            )
 
     def remark_on_commas(self) -> None:
         if self.comma_columns:

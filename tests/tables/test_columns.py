@@ -99,6 +99,11 @@ def test_codes_stay_categories(tmp_path, values):
     assert list(read(tmp_path, with_columns(x=cycle(*values))).features["x"]) == cycle(*values)
 
 
+def test_levels_that_differ_in_case_are_pointed_out(tmp_path):
+    table = read(tmp_path, with_columns(x=cycle("red", "Red", "blue")))
+    assert table.warnings[0].endswith("kept apart: 'Red', 'red'.")
+
+
 def test_booleans_have_one_spelling(tmp_path):
     table = read(tmp_path, with_columns(x=cycle("TRUE", "False", "true")))
     assert list(table.features["x"]) == cycle("true", "false", "true")
