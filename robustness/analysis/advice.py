@@ -11,18 +11,17 @@ from robustness.analysis.mitigations import Gain, told_the_rate
 from robustness.analysis.ranking import Ranking, describe_pairs
 from robustness.analysis.statistics import ALPHA
 from robustness.analysis.verdicts import Verdict
-from robustness.analysis.wording import counted, listing
+from robustness.analysis.wording import counted, describe_conditions, listing
 from robustness.study.cell import REAL, Condition
 
 NOT_EVALUATED = "not evaluated"
 NO_EVIDENCE = "none"
 #: Section titles, which the reports share with the column that points to them.
-RANKINGS, CHECKS, MITIGATIONS, DIAGNOSTICS = (
-    "Rankings",
-    "Confound checks",
-    "Mitigations",
-    "Calibration, mislabels and importances",
-)
+RANKINGS = "Rankings"
+CHECKS = "Confound checks"
+MITIGATIONS = "Mitigations"
+DIAGNOSTICS = "Other metrics"
+FURTHER = "Further analyses"
 DIAGNOSTIC_SCENARIOS = {
     "mislabel_auprc": "Finding mislabelled rows",
     "importance_stability": "Stable importances",
@@ -60,14 +59,6 @@ def recommendations(
         for metric, scenario in DIAGNOSTIC_SCENARIOS.items():
             advice += _diagnostic(scenario, metric, rankings)
     return advice
-
-
-def describe_conditions(conditions: Iterable[Condition]) -> str:
-    """`symmetric 0.2, 0.4; real`."""
-    rates = defaultdict(list)
-    for noise, rate in conditions:
-        rates[noise] += [f"{rate:g}"] if rate else []
-    return "; ".join(f"{noise} {', '.join(each)}".strip() for noise, each in rates.items())
 
 
 def _merged(rows: Iterable[Recommendation]) -> list[Recommendation]:
@@ -122,10 +113,26 @@ def _mitigations(findings: Findings, chosen: Sequence[Condition]) -> Iterator[Re
         if name in informed:
             guidance += " It was told the true noise rate."
         yield Recommendation(scenario, guidance, (condition,), _gain_strength(group), MITIGATIONS)
+    yield from _merged(_rival_mitigations(scenario, findings, chosen))
     tried = {condition for condition, _ in groups}
     if untried := [condition for condition in chosen if condition not in tried]:
         where = f" under {describe_conditions(untried)}" if tried else ""
         yield Recommendation(scenario, NOT_EVALUATED + where)
+
+
+def _rival_mitigations(
+    scenario: str, findings: Findings, chosen: Sequence[Condition]
+) -> Iterator[Recommendation]:
+    for condition in chosen:
+        tested = [g for g in findings.rival_gains if g.condition == condition and not g.untested]
+        models = defaultdict(list)
+        for gain in tested:
+            if gain.direction and gain.effect.p_holm < ALPHA:
+                models[(gain.mitigation, gain.against)[:: gain.direction]].append(gain.model)
+        found = [f"{a} beats {b} on {listing(names)}" for (a, b), names in models.items()]
+        guidance = "; ".join(found) or "No difference between the mitigations was detected"
+        if tested:
+            yield Recommendation(scenario, f"{guidance}.", (condition,), "exploratory", FURTHER)
 
 
 def _outcomes(group: Sequence[Gain]) -> str:

@@ -71,6 +71,15 @@ class Comparison:
     def statement(self) -> str:
         return f"{self.test} {p_phrase(self.p)}"
 
+    @property
+    def indistinct_runs(self) -> list[tuple[str, str]]:
+        """The ends of each longest run, in the order, that Nemenyi does not separate."""
+        reach = {pair.first: pair.second for pair in self.pairs if not pair.significant}
+        runs: dict[str, str] = {}
+        for first, final in reach.items():
+            runs.setdefault(final, first)
+        return [(first, final) for final, first in runs.items()]
+
     def pair(self, one: str, other: str) -> Pair:
         return next(pair for pair in self.pairs if {pair.first, pair.second} == {one, other})
 

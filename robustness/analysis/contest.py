@@ -28,7 +28,9 @@ class Contest:
 
     def within(self, metric: str, blocks: list[Block]) -> Comparison | None:
         sample = self.panel.sample(metric, blocks)
-        return sample and compare(sample, metric, self.panel.complete, self.panel.block_noun)
+        if sample is None:
+            return None
+        return compare(sample, metric, self.panel.complete, self.panel.block_noun)
 
     def default_arm(self, *contenders: str) -> Panel:
         return Panel(

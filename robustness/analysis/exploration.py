@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
-from scipy import stats
 
 from robustness.analysis import statistics
 from robustness.analysis.comparison import Comparison
@@ -82,10 +81,7 @@ def on_imbalance(contests: Iterable[Contest]) -> Iterator[Regression]:
             continue
         x, y = [shares[block] for block in sample.blocks], sample.values.mean(axis=1)
         if np.ptp(x) and np.ptp(statistics.rounded(y)):
-            line = stats.linregress(x, y)
-            margin = line.stderr * stats.t.ppf(1 - statistics.ALPHA / 2, len(x) - 2)
-            slope = Estimate(line.slope, line.slope - margin, line.slope + margin)
-            yield Regression(contest.condition, len(x), slope, line.rvalue, line.pvalue)
+            yield Regression(contest.condition, len(x), *statistics.regression(x, y))
 
 
 def by_block(contest: Contest) -> Iterator[Comparison]:

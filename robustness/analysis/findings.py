@@ -62,6 +62,12 @@ class Findings:
         return mitigations.gains(self.results)
 
     @cached_property
+    def rival_gains(self) -> list[Gain]:
+        """Each mitigation against each other one. Where methods compete, the ranking does that."""
+        compete = self.study.contest != "model"
+        return [] if compete else mitigations.gains(self.results, between_mitigations=True)
+
+    @cached_property
     def _contests(self) -> dict[Condition, Contest]:
         return {condition: Contest(self.results, condition) for condition in self.study.conditions}
 

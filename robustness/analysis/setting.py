@@ -72,13 +72,14 @@ def mean_spread(rows: list[dict[str, float]]) -> float:
 
 
 def tuning_saw_test_rows(results: Results) -> bool:
-    """One tuning for several splits has seen rows that the other splits test on."""
-    return len(results.study.seeds) > 1 and any(
+    """A tuning on one seed's training rows has seen rows that other seeds test on."""
+    tuned_on = getattr(getattr(results.study, "tuning", None), "seed", None)
+    return any(
         tuning.get("validation_score") is not None
         and not tuning.get("per_seed")
         and result.detail("dataset").get("split") != "time"
         for result in results.finished
-        if (tuning := result.detail("tuning"))
+        if result.cell.seed != tuned_on and (tuning := result.detail("tuning"))
     )
 
 

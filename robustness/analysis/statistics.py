@@ -1,4 +1,8 @@
-"""The tests and intervals, on plain arrays. A table has blocks in rows, contenders in columns."""
+"""The tests and intervals, on plain arrays. A table has blocks in rows, contenders in columns.
+
+Distributions come from `scipy.special`: importing `scipy.stats`, statsmodels and scikit-posthocs
+takes longer than all the rest of a report. The tests compare every function here with them.
+"""
 
 import functools
 import math
@@ -6,8 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy import special
 
 ALPHA = 0.05
 #: With fewer pairs, the smallest two-sided Wilcoxon p, 2 / 2**n, is above alpha.
@@ -53,7 +58,7 @@ def corrected_t(differences: ArrayLike, overlap: float) -> float:
     if not np.ptp(sample):
         return math.nan
     statistic = abs(sample.mean()) / _standard_error(sample, overlap)
-    return float(2 * stats.t.sf(statistic, len(sample) - 1))
+    return _t_p_value(statistic, len(sample) - 1)
 
 
 def wilcoxon(differences: ArrayLike) -> tuple[float, int]:
@@ -66,11 +71,12 @@ def wilcoxon(differences: ArrayLike) -> tuple[float, int]:
     sample = sample[sample != 0]
     if not len(sample):
         return 1.0, 0
-    doubled_ranks = np.rint(2 * stats.rankdata(abs(sample))).astype(int)
+    doubled_ranks = np.rint(2 * _ranks([abs(sample)])[0]).astype(int)
     above, below = int(doubled_ranks[sample > 0].sum()), int(doubled_ranks[sample < 0].sum())
     sign = int(np.sign(above - below))
     if len(sample) > _EXACT_LIMIT:
-        return float(stats.wilcoxon(sample, method="approx").pvalue), sign
+        deviation = math.sqrt((doubled_ranks.astype(float) ** 2).sum())
+        return float(2 * special.ndtr(-abs(above - below) / deviation)), sign
     chances = np.zeros(above + below + 1)
     chances[0] = 1.0
     for rank in doubled_ranks:
@@ -80,25 +86,27 @@ def wilcoxon(differences: ArrayLike) -> tuple[float, int]:
 
 def mean_ranks(table: ArrayLike) -> Floats:
     """Rank 1 goes to the lowest value."""
-    return stats.rankdata(rounded(table), axis=1).mean(axis=0)
+    return _ranks(rounded(table)).mean(axis=0)
 
 
 def friedman(table: ArrayLike) -> float:
     """The asymptotic p with the correction for ties, for three contenders or more."""
-    values = rounded(table)
-    if not np.ptp(values, axis=1).any():
+    ranks = _ranks(rounded(table))
+    degrees = ranks.shape[1] - 1
+    centred = ranks - ranks.mean()
+    if not centred.any():
         return 1.0
-    return float(stats.friedmanchisquare(*values.T).pvalue)
+    statistic = degrees * (centred.sum(axis=0) ** 2).sum() / (centred**2).sum()
+    return float(special.chdtrc(degrees, statistic))
 
 
 def critical_difference(contenders: int, blocks: int) -> float:
     return _range_quantile(contenders) * _rank_scale(contenders, blocks)
 
 
-@functools.cache
 def nemenyi(rank_gap: float, contenders: int, blocks: int) -> float:
     statistic = abs(rank_gap) / _rank_scale(contenders, blocks)
-    return float(stats.studentized_range.sf(statistic, contenders, np.inf))
+    return _range_exceeds(statistic, contenders)
 
 
 def blocks_needed(contenders: int) -> int:
@@ -108,7 +116,7 @@ def blocks_needed(contenders: int) -> int:
     blocks = 2
     while (
         critical_difference(contenders, blocks) >= contenders - 1
-        or stats.chi2.sf(blocks * (contenders - 1), contenders - 1) >= ALPHA
+        or special.chdtrc(contenders - 1, blocks * (contenders - 1)) >= ALPHA
     ):
         blocks += 1
     return blocks
@@ -123,6 +131,29 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return np.minimum(adjusted, 1.0).tolist()
 
 
+def regression(x: ArrayLike, y: ArrayLike) -> tuple[Estimate, float, float]:
+    """The least-squares slope, Pearson's r and the two-sided p, for three points or more."""
+    xs, ys = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    r, degrees = float(np.corrcoef(xs, ys)[0, 1]), len(xs) - 2
+    scale = float(ys.std() / xs.std())
+    slope, error = r * scale, scale * math.sqrt((1 - r * r) / degrees)
+    margin = error * _t_quantile(degrees)
+    p = _t_p_value(slope / error, degrees) if error else 0.0
+    return Estimate(slope, slope - margin, slope + margin), r, p
+
+
+def _t_quantile(degrees: int) -> float:
+    return float(special.stdtrit(degrees, 1 - ALPHA / 2))
+
+
+def _t_p_value(statistic: float, degrees: int) -> float:
+    return float(2 * special.stdtr(degrees, -abs(statistic)))
+
+
+def _ranks(rows: ArrayLike) -> Floats:
+    return pd.DataFrame(rows).rank(axis=1).to_numpy()
+
+
 def _standard_error(sample: Floats, overlap: float) -> float:
     return math.sqrt(sample.var(ddof=1) * (1 / len(sample) + overlap))
 
@@ -131,11 +162,18 @@ def _rank_scale(contenders: int, blocks: int) -> float:
     return math.sqrt(contenders * (contenders + 1) / (12 * blocks))
 
 
+def _range_exceeds(width: float, count: int) -> float:
+    """The chance that `count` standard normal values span more than `width`."""
+    lowest, step = np.linspace(-10, 10, 2001, retstep=True)
+    density = np.exp(-(lowest**2) / 2) / math.sqrt(2 * math.pi)
+    within = (special.ndtr(lowest + width) - special.ndtr(lowest)) ** (count - 1)
+    return max(0.0, 1 - float(count * step * (density * within).sum()))
+
+
 @functools.cache
 def _range_quantile(contenders: int) -> float:
-    return float(stats.studentized_range.ppf(1 - ALPHA, contenders, np.inf))
-
-
-@functools.cache
-def _t_quantile(degrees: int) -> float:
-    return float(stats.t.ppf(1 - ALPHA / 2, degrees))
+    low, high = 0.0, 20.0
+    while high - low > 1e-10:
+        middle = (low + high) / 2
+        low, high = (middle, high) if _range_exceeds(middle, contenders) > ALPHA else (low, middle)
+    return high

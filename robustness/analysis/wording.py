@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 
+from robustness.study.cell import Condition
+
 
 def listing(names: Iterable[object], limit: int = 6) -> str:
     """`a, b and c`; past the limit, `a, b and 7 more`."""
@@ -27,3 +29,15 @@ def p_phrase(p: float) -> str:
     if math.isnan(p):
         return "p undefined"
     return "p < 0.001" if p < 0.001 else f"p = {p_digits(p)}"
+
+
+def rates_by_noise(conditions: Iterable[Condition]) -> dict[str, str]:
+    rates: dict[str, list[str]] = {}
+    for noise, rate in conditions:
+        rates.setdefault(noise, []).extend([f"{rate:g}"] if rate else [])
+    return {noise: ", ".join(each) for noise, each in rates.items()}
+
+
+def describe_conditions(conditions: Iterable[Condition]) -> str:
+    """`symmetric 0.2, 0.4; real`."""
+    return "; ".join(" ".join(each).strip() for each in rates_by_noise(conditions).items())

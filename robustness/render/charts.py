@@ -2,9 +2,9 @@
 
 import math
 import textwrap
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from robustness.analysis.comparison import Comparison
 from robustness.analysis.mitigations import Gain
@@ -13,111 +13,118 @@ from robustness.analysis.statistics import Estimate
 from robustness.analysis.wording import p_phrase
 from robustness.render.document import Figure
 from robustness.render.pictures import COLOURS
+from robustness.study.cell import Condition
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Canvas
 
 _WIDTH = 10.0
-_PANEL_HEIGHT = 2.6
+_PANEL_HEIGHT = 2.4
 _PER_ROW = 3
 _MARKERS = "os^Dv<>Ph"
 _INK = "#1c2330"
+#: Not those of the first models, and no black, on which an interval would vanish.
+_BAR_COLOURS = [COLOURS[index] for index in (4, 5, 7, 3, 2, 1, 0)]
+_ABOVE_AXIS = 3.6
+_BAR_SPACING = 0.5
+
+
+class _RankAxis(NamedTuple):
+    title: str
+    #: Best first.
+    ranks: dict[str, float]
+    threshold: float
+    joined: list[tuple[str, str]]
+
+
+Points = dict[Condition, dict[str, Estimate]]
 
 
 def degradation_curves(rankings: Sequence[Ranking], score: str) -> Figure:
     """A panel for each noise kind. Real noise and its twins have no rate, and share a panel."""
-    panels: dict[str, list[Ranking]] = defaultdict(list)
-    for ranking in sorted(rankings, key=lambda each: each.condition.rate or 0):
-        noise, rate = ranking.condition
-        panels[f"{noise} noise" if rate else "real and simulated noise"].append(ranking)
+    panels: dict[str, Points] = {}
+    for ranking in rankings:
+        if damage := ranking.damage:
+            noise, rate = ranking.condition
+            points = panels.setdefault(f"{noise} noise" if rate else "real and simulated noise", {})
+            points[ranking.condition] = {
+                n: damage.sample.estimate(n) for n in damage.sample.columns
+            }
     names = list(dict.fromkeys(name for each in rankings for name in each.contest.panel.columns))
-
-    def draw(canvas: "Canvas") -> None:
-        handles = {}
-        grid = _grid(canvas, list(panels), len(names), f"{score} lost")
-        for axes, group in zip(grid, panels.values(), strict=True):
-            handles |= _curves(axes, group, names)
-        _legend(canvas, {name: handles[name] for name in names})
-
     caption = (
-        f"Degradation: clean {score} minus noisy {score}; lower is more robust. Bars are 95% "
-        "intervals over datasets (over seeds, corrected, for one dataset). The tests are paired, "
-        "so bars can overlap where a difference is significant."
+        f"Clean {score} minus noisy {score}; lower is better. Bars are 95% intervals over "
+        "datasets (on one dataset, over seeds). The tests are paired, so bars can overlap where "
+        "a difference is significant."
     )
-    return Figure("degradation", caption, draw, _size(len(panels), len(names)))
+    size = _size(len(panels), len(names))
+    return _figure("degradation", caption, size, partial(_draw_curves, panels, names, score))
 
 
 def mitigation_bars(gains: Sequence[Gain], score: str) -> Figure:
-    panels: dict[str, list[Gain]] = defaultdict(list)
+    panels: dict[str, list[Gain]] = {}
     for gain in gains:
-        panels[str(gain.condition)].append(gain)
+        panels.setdefault(str(gain.condition), []).append(gain)
     names = list(dict.fromkeys(gain.mitigation for gain in gains))
-
-    def draw(canvas: "Canvas") -> None:
-        handles = {}
-        grid = _grid(canvas, list(panels), len(names), f"{score} gained")
-        for axes, group in zip(grid, panels.values(), strict=True):
-            models = list(dict.fromkeys(gain.model for gain in group))
-            width = 0.8 / len(names)
-            for index, name in enumerate(names):
-                if not (bars := [gain for gain in group if gain.mitigation == name]):
-                    continue
-                shift = (index - (len(names) - 1) / 2) * width
-                heights = [gain.effect.difference for gain in bars]
-                handles[name] = axes.bar(
-                    [models.index(gain.model) + shift for gain in bars],
-                    [height.mean for height in heights],
-                    width * 0.9,
-                    yerr=_half_widths(heights),
-                    color=COLOURS[(index + 4) % len(COLOURS)],
-                    error_kw={"linewidth": 1, "ecolor": _INK},
-                )
-            _label_categories(axes, models)
-        _legend(canvas, handles)
-
     caption = f"Gain in {score} over no mitigation, with 95% intervals of the paired difference."
-    return Figure("mitigations", caption, draw, _size(len(panels), len(names)))
+    size = _size(len(panels), len(names))
+    return _figure("mitigations", caption, size, partial(_draw_bars, panels, names, score))
 
 
 def critical_difference(ranking: Ranking, comparisons: Mapping[str, Comparison]) -> Figure:
     """Demšar's diagram, side by side for each metric on which Friedman rejects."""
-    count = max(len(comparison.order) for comparison in comparisons.values())
-
-    def draw(canvas: "Canvas") -> None:
-        for index, (metric, comparison) in enumerate(comparisons.items()):
-            axes = canvas.add_axes((index / len(comparisons), 0, 1 / len(comparisons), 1))
-            _rank_axis(axes, comparison, f"{metric}: Friedman {p_phrase(comparison.p)}", count)
-
+    diagrams = [
+        _RankAxis(
+            f"{ranking.condition}, {metric}: Friedman {p_phrase(each.p)}",
+            {name: each.mean_ranks[name] for name in each.order},
+            each.critical_difference,
+            each.indistinct_runs,
+        )
+        for metric, each in comparisons.items()
+    ]
     caption = (
         f"Mean ranks under {ranking.condition} (verdict: {ranking.verdict}); 1 is best. Nemenyi "
         "does not tell apart contenders that a thick bar joins."
     )
     name = "-".join(["critical-difference", *ranking.condition.markers])
-    return Figure(name, caption, draw, (_WIDTH / 2 * len(comparisons), 0.19 * (count + 5.2)))
+    size = (_WIDTH / 2 * len(diagrams), 0.19 * (_depth(diagrams) + _ABOVE_AXIS))
+    return _figure(name, caption, size, partial(_draw_rank_axes, diagrams))
 
 
-def _curves(axes: "Axes", group: Sequence[Ranking], names: Sequence[str]) -> dict[str, Any]:
-    rated = group[0].condition.rate is not None
-    places = [each.condition.rate or index for index, each in enumerate(group)]
-    step = (max(places) * 0.08 if rated else 0.6) / len(names)
+def _figure(name: str, caption: str, size: tuple[float, float], draw: partial[None]) -> Figure:
+    return Figure(name, caption, draw, size, inputs=repr(draw.args))
+
+
+def _draw_curves(panels: dict[str, Points], names: list[str], score: str, canvas: "Canvas") -> None:
+    handles: dict[str, Any] = {}
+    grid = _grid(canvas, list(panels), len(names), f"{score} lost")
+    for axes, points in zip(grid, panels.values(), strict=True):
+        handles |= _curves(axes, points, names)
+    _legend(canvas, {name: handles[name] for name in names if name in handles})
+
+
+def _curves(axes: "Axes", points: Points, names: Sequence[str]) -> dict[str, Any]:
+    conditions = sorted(points, key=lambda condition: condition.rate or 0)
+    rated = conditions[0].rate is not None
+    places = [condition.rate or index for index, condition in enumerate(conditions)]
+    step = (max(places) * 0.06 if rated else 0.6) / len(names)
     handles = {}
     for index, name in enumerate(names):
         shift = (index - (len(names) - 1) / 2) * step
-        points = {
-            place + shift: each.damage.sample.estimate(name)
-            for place, each in zip(places, group, strict=True)
-            if each.damage and name in each.damage.means
+        curve = {
+            place + shift: points[condition][name]
+            for place, condition in zip(places, conditions, strict=True)
+            if name in points[condition]
         }
-        if not points:
+        if not curve:
             continue
-        colour, means = COLOURS[index % len(COLOURS)], [point.mean for point in points.values()]
+        colour, means = COLOURS[index % len(COLOURS)], [point.mean for point in curve.values()]
         if rated:
-            axes.plot([0, *points], [0, *means], color=colour, linewidth=1.4)
+            axes.plot([0, *curve], [0, *means], color=colour, linewidth=1.4)
         handles[name] = axes.errorbar(
-            list(points),
+            list(curve),
             means,
-            _half_widths(list(points.values())),
+            _half_widths(list(curve.values())),
             fmt=_MARKERS[index % len(_MARKERS)],
             color=colour,
             markersize=4.5,
@@ -128,46 +135,79 @@ def _curves(axes: "Axes", group: Sequence[Ranking], names: Sequence[str]) -> dic
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         axes.set_xlabel("noise rate")
     else:
-        _label_categories(axes, [each.condition.noise for each in group])
+        _label_categories(axes, [condition.noise for condition in conditions])
     return handles
 
 
-def _rank_axis(axes: "Axes", comparison: Comparison, title: str, rows: int) -> None:
+def _draw_bars(
+    panels: dict[str, list[Gain]], names: list[str], score: str, canvas: "Canvas"
+) -> None:
+    handles, width = {}, 0.8 / len(names)
+    grid = _grid(canvas, list(panels), len(names), f"{score} gained")
+    for axes, group in zip(grid, panels.values(), strict=True):
+        models = list(dict.fromkeys(gain.model for gain in group))
+        for index, name in enumerate(names):
+            if not (bars := [gain for gain in group if gain.mitigation == name]):
+                continue
+            shift = (index - (len(names) - 1) / 2) * width
+            heights = [gain.effect.difference for gain in bars]
+            handles[name] = axes.bar(
+                [models.index(gain.model) + shift for gain in bars],
+                [height.mean for height in heights],
+                width * 0.9,
+                yerr=_half_widths(heights),
+                color=_BAR_COLOURS[index % len(_BAR_COLOURS)],
+                error_kw={"linewidth": 1, "ecolor": _INK},
+            )
+        _label_categories(axes, models)
+    _legend(canvas, handles)
+
+
+def _depth(diagrams: Sequence[_RankAxis]) -> float:
+    """In lines of text below the axis."""
+    return max(_first_row(each) + len(each.ranks) for each in diagrams)
+
+
+def _first_row(diagram: _RankAxis) -> float:
+    return 1 + _BAR_SPACING * len(diagram.joined)
+
+
+def _draw_rank_axes(diagrams: list[_RankAxis], canvas: "Canvas") -> None:
+    for index, diagram in enumerate(diagrams):
+        axes = canvas.add_axes((index / len(diagrams), 0, 1 / len(diagrams), 1))
+        axes.set_axis_off()
+        axes.set_ylim(_depth(diagrams), -_ABOVE_AXIS)
+        _rank_axis(axes, diagram)
+
+
+def _rank_axis(axes: "Axes", diagram: _RankAxis) -> None:
     """One row for each contender, so that no label can collide with another."""
-    order, ranks = comparison.order, comparison.mean_ranks
-    last, threshold = len(order), comparison.critical_difference
-    margin = 0.75 * (last - 1)
-    axes.set(xlim=(1 - margin, last + 0.15 * (last - 1)), ylim=(rows + 1.6, -3.6))
-    axes.set_axis_off()
-    axes.text(1 - margin * 0.95, -2.6, title, weight="bold", va="center")
-    axes.text(0.97, -1.4, f"critical difference {threshold:.2f}  ", ha="right", va="center")
-    lines = [[(1, -1.4), (1 + threshold, -1.4)], [(1, 0), (last, 0)]]
-    lines += [[(end, -1.6), (end, -1.2)] for end in (1, 1 + threshold)]
-    for rank in range(1, last + 1):
-        lines.append([(rank, 0), (rank, -0.15)])
-        axes.text(rank, -0.2, str(rank), ha="center", va="bottom", size=8)
-    for row, name in enumerate(order):
-        lines.append([(ranks[name], 0), (ranks[name], row + 1.9), (1, row + 1.9)])
-        label = f"{_short(name, 22)} ({ranks[name]:.2f})  "
-        axes.text(0.97, row + 1.9, label, ha="right", va="center")
-    _draw_lines(axes, lines, 0.8)
-    groups = _joined(comparison)
-    pad = 0.02 * (last - 1)
-    heights = [0.2 + 1.4 * (index + 1) / (len(groups) + 1) for index in range(len(groups))]
-    bars = [
-        [(ranks[first] - pad, height), (ranks[final] + pad, height)]
-        for (first, final), height in zip(groups, heights, strict=True)
+    title, ranks, threshold, joined = diagram
+    last = len(ranks)
+    unit = (last - 1) / 100
+    axes.set_xlim(1 - 75 * unit, max(last, 1 + threshold) + 10 * unit)
+    axes.text(1 - 72 * unit, -2.7, title, weight="bold", va="center")
+    labels = {-1.4: f"critical difference {threshold:.2f}"}
+    lines: list[list[tuple[float, float]]] = [
+        [(1, -1.4), (1 + threshold, -1.4)],
+        [(1, 0), (last, 0)],
     ]
-    _draw_lines(axes, bars, min(3.0, 10 / max(1, len(bars))))
-
-
-def _joined(comparison: Comparison) -> list[tuple[str, str]]:
-    """The ends of each longest run of contenders that holds no significant pair."""
-    reach = {pair.first: pair.second for pair in comparison.pairs if not pair.significant}
-    runs: dict[str, str] = {}
-    for first, final in reach.items():
-        runs.setdefault(final, first)
-    return [(first, final) for final, first in runs.items()]
+    lines += [[(end, -1.6), (end, -1.2)] for end in (1, 1 + threshold)]
+    for tick in range(1, last + 1):
+        lines.append([(tick, 0), (tick, -0.15)])
+        axes.text(tick, -0.2, str(tick), ha="center", va="bottom", size=8)
+    for index, (name, rank) in enumerate(ranks.items()):
+        row = _first_row(diagram) + index
+        lines.append([(rank, 0), (rank, row), (1 - 2 * unit, row)])
+        labels[row] = f"{_short(name, 22)} ({rank:.2f})"
+    for row, label in labels.items():
+        axes.text(1 - 3 * unit, row, label, ha="right", va="center")
+    _draw_lines(axes, lines, 0.8)
+    bars = [
+        [(ranks[first] - unit, row * _BAR_SPACING), (ranks[final] + unit, row * _BAR_SPACING)]
+        for row, (first, final) in enumerate(joined, start=1)
+    ]
+    _draw_lines(axes, bars, 3.0)
 
 
 def _draw_lines(axes: "Axes", lines: Sequence[Sequence[tuple[float, float]]], width: float) -> None:

@@ -54,6 +54,10 @@ class Table:
             for index in range(len(self.columns))
         ]
 
+    def wordy(self, index: int) -> bool:
+        """Whether a column holds sentences, which need room to wrap in."""
+        return any(len(str(row[index])) > 36 for row in self.rows)
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -64,6 +68,8 @@ class Figure:
     draw: Callable[["Canvas"], None]
     #: Width and height in inches.
     size: tuple[float, float] = (9.0, 3.2)
+    #: If given, all the data that `draw` depends on. An unchanged figure is then not drawn again.
+    inputs: str = ""
 
 
 @dataclass(frozen=True)

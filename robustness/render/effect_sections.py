@@ -114,7 +114,7 @@ def exploratory_sections(findings: Findings, rankings: Sequence[Ranking]) -> Ite
         "Each dataset by itself": _by_block(rankings),
     }
     if blocks := [Section(title, [table]) for title, table in tables.items() if table.rows]:
-        yield Section("Further analyses", blocks, EXPLORATORY)
+        yield Section(advice.FURTHER, blocks, EXPLORATORY)
 
 
 def _effect(effect: Effect) -> list[str]:
@@ -144,11 +144,9 @@ def _gains(gains: Sequence[Gain], findings: Findings) -> Table:
 
 
 def _between_mitigations(findings: Findings) -> Table:
-    ranked_already = findings.study.contest != "model"
-    gains = [] if ranked_already else mitigations.gains(findings.results, between_mitigations=True)
     rows = [
         [str(g.condition), g.model, f"{g.mitigation} vs {g.against}", *_effect(g.effect)]
-        for g in gains
+        for g in findings.rival_gains
     ]
     return Table(["Condition", "Model", "Pair", "Lead of the first", *_EFFECT_COLUMNS], rows)
 

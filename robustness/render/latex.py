@@ -62,8 +62,7 @@ def _table(table: Table) -> str:
 
 
 def _text_column(table: Table, index: int) -> str:
-    longest = max(len(str(row[index])) for row in table.rows)
-    return "l" if longest <= 36 else r">{\raggedright\arraybackslash}p{55mm}"
+    return r">{\raggedright\arraybackslash}p{55mm}" if table.wordy(index) else "l"
 
 
 def _row(cells: Sequence[str | Styled]) -> str:

@@ -4,10 +4,11 @@ import pkgutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from robustness.analysis.advice import NOT_EVALUATED, describe_conditions, recommendations
+from robustness.analysis.advice import NOT_EVALUATED, recommendations
 from robustness.analysis.findings import Findings
 from robustness.analysis.ranking import Ranking
 from robustness.analysis.verdicts import Verdict
+from robustness.analysis.wording import describe_conditions
 from robustness.render import charts, effect_sections, exports, ranking_sections, verdict_text
 from robustness.render.document import (
     Block,
@@ -71,6 +72,8 @@ def _overview(findings: Findings) -> Iterator[Block]:
     rankings, evaluated = list(findings.rankings.values()), _evaluated(findings)
     score = verdict_text.score_name(findings)
     yield Paragraph(verdict_text.headline(rankings), _tone(rankings))
+    if evaluated:
+        yield charts.degradation_curves(evaluated, score)
     rows: list[Row] = []
     for ranking in rankings:
         if ranking.damage or ranking.verdict is not Verdict.NOT_CHECKED:
@@ -79,9 +82,9 @@ def _overview(findings: Findings) -> Iterator[Block]:
         else:
             why = ranking.reason if not ranking.contest.panel.deselected else "not selected"
             rows.append([str(ranking.condition), Styled(NOT_EVALUATED, "neutral"), "", why])
-    yield Table(["Condition", "Verdict", f"Observed order, with {score} lost", "Why"], rows)
-    if evaluated:
-        yield charts.degradation_curves(evaluated, score)
+    yield Table(
+        ["Condition", "Verdict", f"Observed order (by mean rank), with {score} lost", "Why"], rows
+    )
     if notes := verdict_text.warnings(findings, rankings):
         yield Bullets([f"Note: {note}." for note in notes])
     claims: list[Row] = [
@@ -100,6 +103,8 @@ def _overview(findings: Findings) -> Iterator[Block]:
 
 def _tone(rankings: Sequence[Ranking]) -> Tone:
     tones = {TONES[ranking.verdict] for ranking in rankings}
+    if "bad" not in tones and verdict_text.failed_claims(rankings):
+        return "warning"
     by_priority: list[Tone] = ["bad", "good", "warning"]
     return next((tone for tone in by_priority if tone in tones), "neutral")
 

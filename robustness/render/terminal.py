@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from tabulate import tabulate
 
-from robustness.analysis.advice import describe_conditions, recommendations
+from robustness.analysis.advice import recommendations
 from robustness.analysis.findings import Findings
 from robustness.analysis.ranking import Ranking
 from robustness.analysis.verdicts import Outcome, Verdict
-from robustness.analysis.wording import p_phrase
+from robustness.analysis.wording import describe_conditions, p_phrase
 from robustness.render import verdict_text
 from robustness.render.numbers import number, p_value, signed
 from robustness.study.cell import Condition

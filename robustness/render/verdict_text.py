@@ -4,17 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from robustness.analysis import setting
-from robustness.analysis.advice import describe_conditions
 from robustness.analysis.findings import Findings
 from robustness.analysis.panel import describe_absent
 from robustness.analysis.ranking import Ranking, describe_pairs
 from robustness.analysis.verdicts import Judgement, Verdict
-from robustness.analysis.wording import counted, listing
+from robustness.analysis.wording import counted, describe_conditions, listing, rates_by_noise
 from robustness.render.numbers import number
 from robustness.study.cell import Condition
 
 _SCORE_NAMES = {"tabular": "macro-F1", "ner": "entity F1"}
-_HEADLINE_GROUPS = 3
+_LONGEST_HEADLINE = 360
+_TALLY = [Verdict.RANKED, *(verdict for verdict in Verdict if verdict is not Verdict.RANKED)]
 
 
 def score_name(findings: Findings) -> str:
@@ -28,30 +28,50 @@ def contender_noun(findings: Findings) -> str:
 def headline(rankings: Sequence[Ranking]) -> str:
     if not any(ranking.damage for ranking in rankings):
         return "No noise condition has results to rank."
-    groups: dict[str, list[Condition]] = defaultdict(list)
-    for ranking in rankings:
-        if ranking.better:
-            groups[describe_pairs(ranking.better, "is more robust than")].append(ranking.condition)
     counts = Counter(ranking.verdict for ranking in rankings)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in _TALLY if counts[verdict])
-    total = f"{counted(len(rankings), 'condition')}: {tally}."
-    if counts[Verdict.NO_DIFFERENCE] == len(rankings):
-        return f"No difference in robustness was detected. {total}"
-    if not groups:
-        return f"No ranking is confirmed. {total}"
-    if len(groups) > _HEADLINE_GROUPS:
-        return f"{total} {_commonest(rankings)}"
-    claims = [f"Under {listing(conditions, 12)}, {pairs}." for pairs, conditions in groups.items()]
-    return " ".join([*claims, total])
+    sentences = [_finding(rankings), f"Of {counted(len(rankings), 'condition')}: {tally}."]
+    if failed := failed_claims(rankings):
+        sentences.append(f"{counted(len(failed), 'stated claim')} did not hold.")
+    return " ".join(sentences)
 
 
-_TALLY = [Verdict.RANKED, *(verdict for verdict in Verdict if verdict is not Verdict.RANKED)]
+def failed_claims(rankings: Sequence[Ranking]) -> list[Judgement]:
+    return [
+        each
+        for ranking in rankings
+        for each in ranking.claims
+        if each.holds is False and each.subject.claim and each.subject.claim.held
+    ]
 
 
-def _commonest(rankings: Sequence[Ranking]) -> str:
-    wins = Counter(name for each in rankings for name in dict.fromkeys(a for a, _ in each.better))
-    counts = listing(f"{name} in {count}" for name, count in wins.most_common())
-    return f"More robust than at least one rival: {counts}."
+def _finding(rankings: Sequence[Ranking]) -> str:
+    if confirmed := _sentences({each.condition: each.better for each in rankings}, "is"):
+        return confirmed
+    if seen := _sentences({each.condition: each.unconfirmed for each in rankings}, "looks"):
+        return f"No ranking is confirmed, as not every check could run. {seen}"
+    if all(ranking.verdict is Verdict.NO_DIFFERENCE for ranking in rankings):
+        return "No difference in robustness was detected."
+    return "No ranking is confirmed."
+
+
+def _sentences(found: dict[Condition, list[tuple[str, str]]], verb: str) -> str:
+    groups: dict[str, list[Condition]] = defaultdict(list)
+    for condition, pairs in found.items():
+        if pairs:
+            groups[describe_pairs(pairs, f"{verb} more robust than")].append(condition)
+    text = " ".join(f"Under {_spelt(where)}, {pairs}." for pairs, where in groups.items())
+    if len(text) <= _LONGEST_HEADLINE:
+        return text
+    wins = Counter(name for pairs in found.values() for name in dict.fromkeys(a for a, _ in pairs))
+    (leader, most), *others = wins.most_common()
+    rest = "".join(f"; {name} in {count}" for name, count in others)
+    return f"{leader} {verb} more robust than some rival in {counted(most, 'condition')}{rest}."
+
+
+def _spelt(conditions: Sequence[Condition]) -> str:
+    kinds = rates_by_noise(conditions).items()
+    return listing((f"{noise} noise" + (f" ({at})" if at else "") for noise, at in kinds), 12)
 
 
 def extent(findings: Findings) -> str:

@@ -1,0 +1,157 @@
+import itertools
+import math
+
+import numpy as np
+import pytest
+import scikit_posthocs
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from robustness.analysis import statistics
+
+quick = settings(derandomize=True, deadline=None, max_examples=40)
+# Small whole numbers, so that ties and zeros are common.
+tables = arrays(int, st.tuples(st.integers(2, 12), st.integers(3, 6)), elements=st.integers(0, 5))
+
+
+def with_rank_sums(sums):
+    """Fifteen orders of three contenders whose ranks add up as given."""
+    orders = list(itertools.permutations((1, 2, 3)))
+    choices = itertools.combinations_with_replacement(orders, 15)
+    return next(rows for rows in choices if tuple(map(sum, zip(*rows, strict=True))) == sums)
+
+
+@pytest.mark.parametrize(
+    ("sums", "p"),
+    [
+        ((20, 34, 36), 0.0063),
+        ((20, 29, 41), 0.00061),
+        ((29, 27, 34), 0.42),
+        ((18, 35, 37), 0.00070),
+        ((18, 32, 40), 0.00026),
+    ],
+)
+def test_friedman_gives_the_papers_p_values(sums, p):
+    table = with_rank_sums(sums)
+    assert float(f"{statistics.friedman(table):.2g}") == p
+    assert statistics.mean_ranks(table) * 15 == pytest.approx(sums)
+
+
+def test_friedman_corrects_for_ties():
+    p = statistics.friedman([(1, 2, 3), (1, 1, 3), (1, 2, 2), (2, 1, 3)])
+    assert stats.chi2.isf(p, 2) == pytest.approx(5.571, abs=5e-4)
+
+
+def test_friedman_on_unanimous_and_tied_tables():
+    assert statistics.friedman([(1, 2, 3)] * 3) == pytest.approx(0.0498, abs=5e-5)
+    assert statistics.friedman([(1, 2, 3)] * 2) > 0.05
+    assert statistics.friedman([(4, 4, 4)] * 9) == 1
+
+
+@pytest.mark.parametrize(("contenders", "q"), [(2, 1.960), (3, 2.344), (4, 2.569), (5, 2.728)])
+def test_critical_difference_uses_demsars_quantiles(contenders, q):
+    scale = math.sqrt(contenders * (contenders + 1) / (6 * 10))
+    assert statistics.critical_difference(contenders, 10) / scale == pytest.approx(q, abs=5e-4)
+
+
+@pytest.mark.parametrize(("blocks", "expected"), [(15, 0.8558), (5, 1.482), (2, 2.344)])
+def test_critical_difference_for_three_contenders(blocks, expected):
+    assert statistics.critical_difference(3, blocks) == pytest.approx(expected, rel=2e-4)
+
+
+def test_critical_difference_for_many_contenders_agrees_with_scipy():
+    expected = stats.studentized_range.ppf(0.95, 40, np.inf) * math.sqrt(40 * 41 / (12 * 15))
+    assert statistics.critical_difference(40, 15) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("contenders", "blocks"), [(2, 6), (3, 3), (4, 3)])
+def test_blocks_needed(contenders, blocks):
+    assert statistics.blocks_needed(contenders) == blocks
+
+
+def test_differences_that_are_equal_on_paper_tie():
+    assert statistics.mean_ranks([[0.9 - 0.8, 0.8 - 0.7]]).tolist() == [1.5, 1.5]
+
+
+def test_a_third_contender_moves_nemenyi_and_not_wilcoxon():
+    always_last = [(1, 2, 3)] * 11 + [(2, 1, 3)] * 4
+    between = [(1, 3, 2)] * 11 + [(2, 1, 3)] * 4
+    gaps = [np.diff(statistics.mean_ranks(table))[0] for table in (always_last, between)]
+    assert round(statistics.nemenyi(gaps[0], 3, 15), 2) == 0.41
+    assert round(statistics.nemenyi(gaps[1], 3, 15), 3) == 0.003
+
+
+@pytest.mark.parametrize(("pairs", "p"), [(3, 0.25), (5, 0.0625), (6, 0.03125)])
+def test_the_smallest_wilcoxon_p(pairs, p):
+    assert statistics.wilcoxon(range(1, pairs + 1)) == (p, 1)
+
+
+def test_wilcoxon_stays_exact_with_a_zero():
+    assert statistics.wilcoxon(range(0, -15, -1)) == (pytest.approx(0.00012, abs=5e-6), -1)
+
+
+@pytest.mark.parametrize("pairs", [1, 2, 14])
+def test_wilcoxon_of_nothing_but_zeros(pairs):
+    assert statistics.wilcoxon([0.0] * pairs) == (1, 0)
+
+
+def test_wilcoxon_on_many_pairs_agrees_with_scipy():
+    sample = np.random.default_rng(0).integers(-9, 12, 400)
+    assert statistics.wilcoxon(sample)[0] == pytest.approx(stats.wilcoxon(sample).pvalue)
+
+
+def test_three_splits_of_60_20_20_give_a_half_width_of_3_5_deviations():
+    interval = statistics.estimate([0.1, 0.2, 0.3], overlap=20 / 60)
+    assert (interval.high - interval.mean) / 0.1 == pytest.approx(3.5, abs=0.02)
+
+
+def test_corrected_t():
+    # t = 0.2 / (0.1 sqrt(2/3)) = sqrt(6); with two degrees of freedom p = 1 - t / sqrt(2 + t²).
+    assert statistics.corrected_t([0.1, 0.2, 0.3], 1 / 3) == pytest.approx(1 - math.sqrt(6 / 8))
+    assert statistics.corrected_t([0, 0, 0], 1 / 3) == 1
+    assert math.isnan(statistics.corrected_t([0.9 - 0.8, 0.8 - 0.7], 1 / 3))
+    assert math.isnan(statistics.corrected_t([0.5], 1 / 3))
+
+
+def test_holm_counts_untested_members_of_the_family():
+    adjusted = statistics.holm([math.nan, 0.01, 0.03])
+    assert adjusted == pytest.approx([math.nan, 0.03, 0.06], nan_ok=True)
+
+
+@quick
+@given(tables)
+def test_friedman_and_nemenyi_agree_with_the_libraries(table):
+    assume(np.ptp(table, axis=1).any())
+    assert statistics.friedman(table) == pytest.approx(stats.friedmanchisquare(*table.T).pvalue)
+    ranks = statistics.mean_ranks(table)
+    ours = statistics.nemenyi(ranks[0] - ranks[1], table.shape[1], len(table))
+    assert ours == pytest.approx(scikit_posthocs.posthoc_nemenyi_friedman(table)[0][1], abs=1e-8)
+
+
+@quick
+@given(st.lists(st.integers(-4, 4), min_size=1, max_size=9).filter(any))
+def test_wilcoxon_agrees_with_trying_every_change_of_sign(differences):
+    kept = np.array([each for each in differences if each])
+    ranks = stats.rankdata(abs(kept))
+    sums = np.array(list(itertools.product((-1, 1), repeat=len(kept)))) @ ranks
+    expected = np.mean(abs(sums) >= abs(np.sign(kept) @ ranks))
+    assert statistics.wilcoxon(differences)[0] == pytest.approx(expected)
+
+
+@settings(quick, max_examples=10)
+@given(st.lists(st.floats(0, 1), min_size=2, max_size=12))
+def test_holm_agrees_with_statsmodels(p_values):
+    assert statistics.holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+
+
+def test_regression_and_interval_agree_with_scipy():
+    x, y = np.random.default_rng(1).random((2, 15))
+    slope, r, p = statistics.regression(x, y)
+    line = stats.linregress(x, y)
+    assert (slope.mean, r, p) == pytest.approx((line.slope, line.rvalue, line.pvalue))
+    assert slope.high - slope.mean == pytest.approx(line.stderr * 2.1604, rel=1e-4)
+    mean = statistics.estimate(y)
+    assert (mean.low, mean.high) == pytest.approx(stats.ttest_1samp(y, 0).confidence_interval())

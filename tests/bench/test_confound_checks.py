@@ -1,0 +1,134 @@
+"""The checks as pytest cases: made-up results go into a store, and the real bench judges them."""
+
+import json
+import re
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+
+from tests.analysis import made_up
+from tests.analysis.made_up import BREAKS, CLAIM, MODELS, scores
+
+CASES = {
+    "significance": "test_difference_is_significant",
+    "capacity": "test_lead_is_not_low_capacity",
+    "default parameters": "test_lead_survives_default_parameters",
+    "noise floor": "test_gap_exceeds_noise_floor",
+    "dataset selection": "test_lead_survives_dataset_selection",
+}
+CLAIMED = "-catboost-over-xgboost"
+ALL_PASS = dict.fromkeys(CASES, "passed")
+
+
+def store_results(bench, score, keep=lambda cell: True, **changes):
+    settings = made_up.settings(**changes)
+    # JSON and TOML write these values alike, but for the sign after a key.
+    lines = (f"{key} = {json.dumps(value)}" for key, value in settings.items())
+    study = bench.write_study(re.sub(r'"(\w+)":', r"\1 =", "\n".join(lines)))
+    for cell in filter(keep, study.cells):
+        bench.store.write_cell(made_up.record(cell, score(cell)))
+
+
+class Run:
+    def __init__(self, bench, *options):
+        junit = bench.path / "junit.xml"
+        self.result = bench.run("--robustness-report-only", f"--junitxml={junit}", *options)
+        self.cases = {case.get("name"): case for case in ElementTree.parse(junit).iter("testcase")}
+        ranking = pd.read_csv(bench.reports / "ranking.csv").query("metric == 'degradation'")
+        self.verdicts = dict(zip(ranking["rate"], ranking["verdict"], strict=True))
+
+    def outcomes(self, subject):
+        return {check: self._outcome(f"{name}[{subject}]") for check, name in CASES.items()}
+
+    def message(self, check, subject):
+        return self.cases[f"{CASES[check]}[{subject}]"][0].get("message")
+
+    def _outcome(self, name):
+        for detail in self.cases[name]:
+            return "xfail" if detail.get("type") == "pytest.xfail" else detail.tag
+        return "passed"
+
+
+@pytest.mark.parametrize("check", BREAKS)
+def test_one_broken_check_fails_the_run_and_withholds_the_ranking(bench, workers, check):
+    store_results(bench, BREAKS[check], claims=[CLAIM])
+    run = Run(bench, *workers)
+    assert run.result.ret == 1
+    assert run.result.parseoutcomes()["failed"] == 1
+    assert run.outcomes(f"symmetric-rate40{CLAIMED}") == ALL_PASS | {check: "failure"}
+    assert run.verdicts == {0.4: "withheld"}
+    run.result.stdout.fnmatch_lines(["Verdict: No ranking is confirmed*", "*WITHHELD: the claim*"])
+    for name in ("report.md", "report.html"):
+        text = (bench.reports / name).read_text(encoding="utf-8")
+        assert f"{check} check failed" in text
+        assert "Prefer" not in text
+
+
+def by_rate(**situations):
+    """Each rate of one study holds another situation. Clean scores are the same in all."""
+    return lambda cell: situations.get(f"rate{cell.rate * 100:.0f}", scores())(cell)
+
+
+TIES = scores(damage=dict.fromkeys(MODELS, 0.1))
+
+
+def test_situations_that_do_not_fail_the_run(bench):
+    store_results(
+        bench,
+        by_rate(rate30=BREAKS["noise floor"], rate40=TIES, rate60=BREAKS["noise floor"]),
+        rates=[0.1, 0.2, 0.3, 0.4, 0.5, 0.6],
+        arms=[{"params": "default", "datasets": ["d0"], "rates": [0.1, 0.2, 0.3, 0.6]}],
+        claims=[CLAIM | {"rate": 0.1}, CLAIM | {"rate": 0.6, "held": False}],
+    )
+    run = Run(bench)
+    assert run.result.ret == 0
+    assert run.outcomes(f"symmetric-rate10{CLAIMED}") == ALL_PASS
+    assert run.outcomes("symmetric-rate20") == ALL_PASS
+    assert run.outcomes("symmetric-rate30") == ALL_PASS | {"noise floor": "xfail"}
+    assert run.outcomes("symmetric-rate40") == dict.fromkeys(CASES, "skipped")
+    assert run.outcomes("symmetric-rate50") == ALL_PASS | {"default parameters": "skipped"}
+    assert run.outcomes(f"symmetric-rate60{CLAIMED}") == ALL_PASS | {"noise floor": "xfail"}
+    assert list(run.verdicts.values()) == [
+        *("ranked", "ranked", "withheld", "no difference detected", "not checked", "withheld")
+    ]
+
+
+def test_situations_that_fail_the_run(bench):
+    lost = "d5-lightgbm-symmetric-rate50-seed44"
+    store_results(
+        bench,
+        by_rate(rate10=TIES, rate20=BREAKS["noise floor"]),
+        keep=lambda cell: cell.id != lost,
+        rates=[0.1, 0.2, 0.3, 0.4, 0.5],
+        arms=[{"params": "default", "datasets": ["d0"], "rates": [0.1, 0.2, 0.3, 0.5]}],
+        claims=[CLAIM | {"rate": 0.1}, CLAIM | {"rate": 0.3, "held": False}, CLAIM],
+        strict_confounds=True,
+    )
+    run = Run(bench)
+    assert run.result.ret == 1
+    assert run.outcomes(f"symmetric-rate10{CLAIMED}")["significance"] == "failure"
+    assert run.outcomes("symmetric-rate20") == ALL_PASS | {"noise floor": "failure"}
+    assert run.outcomes(f"symmetric-rate30{CLAIMED}") == ALL_PASS | {"significance": "failure"}
+    assert "now holds" in run.message("significance", f"symmetric-rate30{CLAIMED}")
+    assert run.outcomes(f"symmetric-rate40{CLAIMED}") == ALL_PASS | {
+        "default parameters": "failure"
+    }
+    assert run.outcomes("symmetric-rate50") == dict.fromkeys(CASES, "failure")
+    assert lost in run.message("capacity", "symmetric-rate50")
+    assert list(run.verdicts.values()) == [
+        *("withheld", "withheld", "ranked", "not checked", "incomplete")
+    ]
+
+
+def test_markers_select_checks_and_deselected_cells_skip_them_by_name(bench):
+    store_results(bench, scores(), lambda c: c.params == "tuned", rates=[0.2, 0.4], claims=[CLAIM])
+    run = Run(bench, "-m", "symmetric and rate40 and not ablation")
+    subject = f"symmetric-rate40{CLAIMED}"
+    assert run.result.ret == 0
+    assert not [name for name in run.cases if "rate20" in name]
+    assert run.outcomes(subject) == ALL_PASS | {"default parameters": "skipped"}
+    assert "d0-catboost-symmetric-rate40-seed42-default" in run.message(
+        "default parameters", subject
+    )
+    assert run.verdicts[0.4] == "not checked"

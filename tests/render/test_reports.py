@@ -1,0 +1,141 @@
+import re
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from robustness.render.markdown import to_markdown
+from robustness.render.reports import report, write_reports
+from robustness.render.terminal import summary
+from tests.analysis import made_up
+from tests.analysis.made_up import MODELS, absent, findings, lifelike, scores, study
+from tests.render.test_formats import Page, compile_latex, needs_pdflatex
+
+NAMES = ["<script>", "=1+1", "a_b & c", "$x^$", "d4", "d5", "d6", "d7"]
+ARMS = [{"params": "default"}, {"mitigations": ["early_stop", "reweight"], "noise": ["symmetric"]}]
+METHODS = made_up.MethodStudy(track="methods", name="m")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    grid = study(NAMES, noise=["symmetric", "asymmetric", "instance"], arms=ARMS, name="<script>")
+    path = tmp_path_factory.mktemp("report")
+    written = write_reports(lifelike(grid), path)
+    assert set(written) == {each for each in path.rglob("[!.]*") if each.is_file()}
+    return path
+
+
+def test_the_report_holds_every_table_and_figure(folder):
+    text = (folder / "report.md").read_text(encoding="utf-8")
+    expected = [
+        *("## Recommendations", "## Rankings (confirmatory)", "## Confound checks (confirmatory)"),
+        *("## Mitigations (confirmatory)", "## Results by dataset", "## Provenance"),
+        *("## Other metrics (exploratory)", "## Further analyses (exploratory)"),
+        *("Binary against multiclass", "Mitigation against mitigation", "class imbalance"),
+        *("Nemenyi p | Wilcoxon p, Holm", "Clean validation macro-F1", "depth = 4, l2 = 0.123"),
+        *("test rows under other seeds", "Weak draws", "not independent evidence"),
+    ]
+    assert [words for words in expected if words not in text] == []
+    figures = re.findall(r"\]\((figures/.*)\.svg\)", text)
+    assert {"degradation", "critical-difference-symmetric-rate40", "mitigations"} <= {
+        name.removeprefix("figures/") for name in figures
+    }
+    assert all((folder / f"{name}.pdf").exists() for name in figures)
+
+
+def test_the_page_is_self_contained_and_names_stay_text(folder):
+    source = (folder / "report.html").read_text(encoding="utf-8")
+    page = Page(source)
+    assert not {"script", "link"} & set(page.tags)
+    assert set(re.findall(r'(?:src|href)="(.)', source)) == {"d", "#"}
+    assert set(NAMES) <= set(page.texts)
+    assert "'=1+1" in set(pd.read_csv(folder / "cells.csv")["dataset"])
+
+
+@needs_pdflatex
+@pytest.mark.parametrize("name", ["ranking.tex", "per_dataset.tex"])
+def test_the_latex_compiles_and_fits_the_page(folder, tmp_path, name):
+    (tmp_path / name).write_bytes((folder / name).read_bytes())
+    assert "Overfull" not in compile_latex(tmp_path / name)
+
+
+def test_the_csv_files(tmp_path):
+    gaps = absent("deselected", lambda cell: cell.rate == 0.2)
+    found = findings(study(rates=[0.2, 0.4]), outcome=gaps)
+    write_reports(found, tmp_path)
+    cells, ranking = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("cells", "ranking"))
+    assert " ".join(cells.columns) == (
+        "track dataset model noise rate label_set seed mitigation params status device "
+        "realised_rate score degradation macro_f1 id key fits"
+    )
+    assert (len(cells), set(cells["rate"])) == ((8 + 2) * 3 * 3 * 2, {0, 0.4})
+    assert list(cells["fits"]) == [f"fit{key}" for key in cells["key"]]
+    assert " ".join(ranking.columns[:11]) == (
+        "track noise rate metric model mitigation mean mean_rank friedman_p critical_difference "
+        "verdict"
+    )
+    assert list(ranking["metric"]) == ["degradation"] * 3 + ["score"] * 3
+    assert list(ranking["model"]) == MODELS * 2
+    assert list(ranking["mean"]) == [0.1, 0.15, 0.2, 0.8, 0.75, 0.7]
+    assert list(ranking["mean_rank"]) == [1, 2, 3] * 2
+    assert list(ranking["better_than"].fillna("")) == ["xgboost", "", ""] * 2
+    assert ranking["friedman_p"][0] == pytest.approx(0.000335, abs=1e-6)
+    assert ranking["critical_difference"][0] == pytest.approx(2.344 / 2, abs=1e-3)
+
+
+def test_cells_csv_does_not_depend_on_when_or_where_the_cells_ran(tmp_path):
+    def elsewhere(cell, made):
+        return replace(made, provenance={"time": "2030-01-01T00:00:00", "machine": "other"})
+
+    write_reports(findings(study(2)), tmp_path / "a")
+    write_reports(findings(study(2), outcome=elsewhere), tmp_path / "b")
+    assert (tmp_path / "a/cells.csv").read_bytes() == (tmp_path / "b/cells.csv").read_bytes()
+
+
+def test_methods_fill_the_mitigation_column_and_bounds_stand_apart(tmp_path):
+    write_reports(findings(METHODS, made_up.method_scores), tmp_path)
+    ranking = pd.read_csv(tmp_path / "ranking.csv").query("noise == 'real' and metric == 'score'")
+    assert list(ranking["mitigation"]) == ["msr", "bond", "none"]
+    assert set(ranking["model"]) == {"small"}
+    assert ranking["rate"].isna().all()
+    text = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert text.index("## Upper bounds") < text.index("oracle")
+    assert "| corpus / a | uniform | 0.000 / 0.000 | 0.200 | 0.050 | -0.150 |" in text
+
+
+def test_warnings_notes_and_mixed_versions_are_named():
+    def outcome(cell, made):
+        remarks = {"notes": ["3 rows had no label"], "warnings": ["id gives the label away"]}
+        version = "2.0" if cell.id == "d0-catboost-clean-seed42" else "1.0"
+        return replace(made, details={"dataset": remarks}, versions={cell.model: version})
+
+    found = findings(study(1), outcome=outcome)
+    page, terminal = to_markdown(report(found)), "\n".join(summary(found, set()))
+    for text in (page, terminal):
+        assert "mix versions of catboost: 2.0 (1 cell) and 1.0 (11 cells)" in text
+        assert "d0: id gives the label away" in text
+    assert page.count("3 rows had no label") == 1
+
+
+SMALL = {
+    "one cell a condition": lambda: lifelike(study(1, seeds=[42], models=["catboost"], arms=ARMS)),
+    "one dataset": lambda: lifelike(study(1, arms=ARMS)),
+    "two datasets, two models": lambda: lifelike(study(2, models=MODELS[:2], arms=ARMS)),
+    "all ties": lambda: findings(study(arms=ARMS), scores(damage=dict.fromkeys(MODELS, 0.0))),
+    "nothing stored": lambda: findings(study(), outcome=absent("missing", bool)),
+    "nothing selected": lambda: findings(study(), outcome=absent("deselected", bool)),
+    "all skipped": lambda: findings(study(), outcome=absent("skipped", bool)),
+    "clean only": lambda: findings(study(), outcome=absent("deselected", lambda c: c.rate)),
+    "no twins": lambda: findings(study(), outcome=absent("failed", lambda c: not c.rate)),
+}
+
+
+@pytest.mark.parametrize("case", SMALL)
+def test_small_and_broken_studies_get_a_report_that_claims_nothing(tmp_path, case):
+    found = SMALL[case]()
+    write_reports(found, tmp_path)
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    terminal = "\n".join(summary(found, {"ranking", "confounds", "recommendations"}))
+    for text in (page, terminal):
+        assert not re.search(r"\bnan\b|\bNone\b|Prefer|is more robust", text)
+    assert "ranked" not in set(pd.read_csv(tmp_path / "ranking.csv")["verdict"])

@@ -1,0 +1,52 @@
+import pytest
+
+from robustness.render.terminal import summary
+from tests.analysis.made_up import BREAKS, CLAIM, NOISY, absent, findings, lifelike, study
+
+SECTIONS = {
+    "ranking": "-- Ranking",
+    "confounds": "-- Confound checks",
+    "recommendations": "-- Recommendations",
+}
+
+
+def text(found, sections=(), conditions=None):
+    return " ".join(" ".join(summary(found, set(sections), conditions)).split())
+
+
+def test_the_verdict_comes_first_then_each_order_with_its_verdict():
+    printed = text(findings(study()))
+    assert printed.startswith(
+        "Verdict: Under symmetric noise (0.4), catboost is more robust than xgboost."
+    )
+    assert "0.4 catboost 0.100, lightgbm 0.150, xgboost 0.200 RANKED: catboost over xgb" in printed
+
+
+def test_a_withheld_ranking_shows_its_figures():
+    printed = text(findings(study(), BREAKS["noise floor"]))
+    assert "WITHHELD: noise floor check failed" in printed
+    assert "score 0.004 apart, within the floor of 0.010" in printed
+    assert "more robust" not in printed
+
+
+@pytest.mark.parametrize("section", SECTIONS)
+def test_each_flag_adds_its_own_section(section):
+    printed = text(findings(study()), [section])
+    assert [name for name, title in SECTIONS.items() if title in printed] == [section]
+
+
+def test_conditions_without_results_share_a_line_or_are_left_out():
+    grid = study(noise=["symmetric", "instance"], rates=[0.2, 0.4])
+    others = absent("deselected", lambda cell: cell.rate and cell.condition != NOISY)
+    found = findings(grid, outcome=others)
+    assert "No results (not checked): symmetric 0.2; instance 0.2, 0.4" in summary(found, set())
+    assert "instance" not in text(found, SECTIONS, [NOISY])
+
+
+def test_long_and_odd_names_stay_within_100_columns():
+    models = ["catboost", "xgboost", *({"name": c * 70, "base": "lightgbm"} for c in "abc")]
+    datasets = ["\x1b[2J\n" + "d" * 150, *"abcdefg"]
+    grid = study(datasets, models=models, noise=["symmetric", "asymmetric"], claims=[CLAIM])
+    lines = summary(lifelike(grid), set(SECTIONS))
+    assert max(map(len, lines)) <= 100
+    assert all(line.isprintable() for line in lines)
