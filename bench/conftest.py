@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from robustness.fixtures.cells import *  # noqa: F403
 from robustness.fixtures.checks import *  # noqa: F403
+from robustness.fixtures.ner import *  # noqa: F403
 from robustness.fixtures.tabular import *  # noqa: F403
 
 from robustness.plugin.bench import activate

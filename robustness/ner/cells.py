@@ -23,16 +23,16 @@ if TYPE_CHECKING:
 
 def run_cell(track: NerTrack, cell: Cell, labels: NoisyLabels, config: TunedConfig) -> CellRecord:
     """The cell's record, from the store if it is there. Its clean twin is stored as well."""
+    if (record := track.stored(cell)) is None:
+        fits = track.fits(cell, labels, config.params)
+        record = _measure(track, cell, fits, config)
+        track.workspace.store.write_cell(record)
+        if all(map(track.stored, track.checkpoint_users(cell))):
+            fits.drop_checkpoint()
+    # The twin comes second, so that no worker idles while another one trains it.
     twin = track.study.twin(cell)
     if cell != twin and not track.stored(twin):
         run_cell(track, twin, track.noisy_labels(twin), track.tuned_config(twin))
-    if record := track.stored(cell):
-        return record
-    fits = track.fits(cell, labels, config.params)
-    record = _measure(track, cell, fits, config)
-    track.workspace.store.write_cell(record)
-    if all(map(track.stored, track.checkpoint_users(cell))):
-        fits.drop_checkpoint()
     return record
 
 

@@ -4,7 +4,7 @@ from robustness.study.cell import Cell
 from robustness.study.ner import Method, NerStudy
 
 #: Subwords that MiniLM trains on in a CPU-second.
-_MINILM_SPEED = 900
+_MINILM_SPEED = 550
 #: Weights outside the embeddings, as multiples of MiniLM's, by a word in the encoder's source.
 _SIZES = {"minilm": 1, "large": 28, "distil": 4}
 _BASE_SIZE = 8

@@ -1,5 +1,6 @@
 """The labels that a cell trains and validates on."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -11,15 +12,20 @@ from robustness.ner.metrics import noise_level, noise_statistics
 from robustness.ner.tags import Tags
 from robustness.study.cell import CLEAN, REAL, Cell
 from robustness.study.digest import digest
-from robustness.study.ner import CLASS_DEPENDENT
+from robustness.study.ner import UNIFORM
 
 
 class NoisyLabels:
     """Simulated noise is drawn from the cell's seed, so every encoder and method gets the same."""
 
-    def __init__(self, cell: Cell, corpus: Corpus) -> None:
+    def __init__(self, cell: Cell, load_corpus: Callable[[], Corpus]) -> None:
         self._cell = cell
-        self._corpus = corpus
+        self._load_corpus = load_corpus
+
+    @cached_property
+    def _corpus(self) -> Corpus:
+        """Read on first use, so that a stored cell reads no data."""
+        return self._load_corpus()
 
     @property
     def train(self) -> list[Sentence]:
@@ -40,7 +46,17 @@ class NoisyLabels:
 
     @property
     def statistics(self) -> dict[str, Any]:
-        return noise_statistics(tags_of(self._corpus.train), tags_of(self.train))
+        statistics = noise_statistics(tags_of(self._corpus.train), tags_of(self.train))
+        return statistics | {"target": self._target if self._cell.noise == UNIFORM else None}
+
+    @cached_property
+    def _real(self) -> list[Tags]:
+        """The training part of the label set that simulated noise imitates."""
+        return self._corpus.label_sets[self._cell.label_set][: len(self._corpus.train)]
+
+    @cached_property
+    def _target(self) -> float:
+        return self._cell.rate or noise_level(tags_of(self._corpus.train), self._real)
 
     @cached_property
     def _parts(self) -> tuple[list[Sentence], list[Sentence]]:
@@ -54,9 +70,6 @@ class NoisyLabels:
         if cell.noise == REAL:
             return corpus.label_sets[cell.label_set]
         rng = np.random.default_rng([cell.seed, int(digest(cell.noise, cell.label_set), 16)])
-        size = len(corpus.train)
-        real = corpus.label_sets[cell.label_set][:size] if cell.label_set else []
-        if cell.noise == CLASS_DEPENDENT:
-            return simulation.class_dependent(clean, real, corpus.types, rng)
-        level = cell.rate or noise_level(clean[:size], real)
-        return simulation.uniform(clean, level, corpus.types, rng, size)
+        if cell.noise == UNIFORM:
+            return simulation.uniform(clean, self._target, corpus.types, rng, len(corpus.train))
+        return simulation.class_dependent(clean, self._real, corpus.types, rng)

@@ -101,7 +101,7 @@ class Tagger(nn.Module):
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
                 output = self.encoder(input_ids=self.tensor(ids), attention_mask=self.tensor(mask))
             vectors = output.last_hidden_state.flatten(0, 1).index_select(0, self.tensor(positions))
-            logits.append(self.head(self.dropout(vectors.float())))
+            logits.append(self.head(self.dropout(vectors.to(self.head.weight.dtype))))
         return torch.cat(logits).index_select(0, self.tensor(np.argsort(words)))
 
 

@@ -207,7 +207,7 @@ class NerTrack:
         return Backbone(self._source(encoder), text, device, encoder.pretrained, encoder.revision)
 
     def _new_labels(self, cell: Cell) -> NoisyLabels:
-        return NoisyLabels(cell, self.corpus(cell.dataset))
+        return NoisyLabels(cell, functools.partial(self.corpus, cell.dataset))
 
 
 def _baseline_of(cell: Cell) -> Cell:

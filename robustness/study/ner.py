@@ -20,7 +20,7 @@ from robustness.study.schema import (
     Rate,
     Section,
     Seed,
-    _check_own_name,
+    require_free_name,
     require_known,
 )
 from robustness.study.study import MAX_CELLS, Study
@@ -106,7 +106,7 @@ class Encoder(Section):
 
     @model_validator(mode="after")
     def _check_source(self, info: ValidationInfo) -> Self:
-        _check_own_name(self.name, [*METHODS, *UPPER_BOUNDS, CLASS_DEPENDENT, UNIFORM])
+        require_free_name(self.name, [*METHODS, *UPPER_BOUNDS, CLASS_DEPENDENT, UNIFORM])
         beside = (info.context or {}).get("file", Path("study.toml")).parent
         if (folder := beside / Path(self.source).expanduser()).is_dir():
             self._folder = folder
