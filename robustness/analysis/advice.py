@@ -11,7 +11,7 @@ from robustness.analysis.mitigations import Gain, told_the_rate
 from robustness.analysis.ranking import Ranking, describe_pairs
 from robustness.analysis.statistics import ALPHA
 from robustness.analysis.verdicts import Verdict
-from robustness.analysis.wording import counted, describe_conditions, listing
+from robustness.analysis.wording import BASELINE, counted, describe_conditions, listing
 from robustness.study.cell import REAL, Condition
 
 NOT_EVALUATED = "not evaluated"
@@ -75,6 +75,8 @@ def _accuracy(scenario: str, ranking: Ranking) -> Recommendation:
         return Recommendation(scenario, NOT_EVALUATED + rate)
     if ranking.better:
         guidance = f"Prefer {describe_pairs(ranking.better, 'to')}."
+        if ranking.baseline_unbeaten:
+            guidance += f" No method was shown to beat {BASELINE}."
         return Recommendation(scenario, guidance, tested, _strength(ranking, damage), RANKINGS)
     if ranking.unconfirmed:
         guidance = f"Tentatively prefer {describe_pairs(ranking.unconfirmed, 'to')}."
@@ -85,6 +87,8 @@ def _accuracy(scenario: str, ranking: Ranking) -> Recommendation:
         guidance = "No difference in robustness was detected, which does not show equivalence."
         return Recommendation(scenario, guidance, tested, "null result", RANKINGS)
     guidance = f"No recommendation: the ranking is {ranking.verdict}."
+    if ranking.contest.panel.complete and damage.untested:
+        guidance = f"No recommendation: {damage.untested}."
     return Recommendation(scenario, guidance, tested, NO_EVIDENCE, CHECKS)
 
 

@@ -11,7 +11,7 @@ from robustness.analysis.contest import Contest
 from robustness.analysis.panel import Panel
 from robustness.analysis.statistics import ALPHA, rounded
 from robustness.analysis.verdicts import SIGNIFICANCE, Check, Judgement, Outcome, Subject
-from robustness.analysis.wording import counted, p_phrase
+from robustness.analysis.wording import claimed_pair, counted, p_phrase
 from robustness.study.study import Claim, Study
 
 Couple = tuple[str, str]
@@ -56,13 +56,13 @@ def judge(study: Study, contest: Contest, subject: Subject) -> Judgement:
 
     rivals: list[Couple] = []
     if claim:
-        pairs = [(claim.more_robust, claim.than)]
+        pairs = [claimed_pair(claim)]
         significance = _claim_is_significant(damage, claim)
     elif not damage.significant:
         return throughout(Finding(Outcome.NOT_NEEDED, _null_result(damage)))
     else:
         claims = [each for each in study.claims if each.condition == subject.condition]
-        stated = [(each.more_robust, each.than) for each in claims]
+        stated = [claimed_pair(each) for each in claims]
         found = [(pair.first, pair.second) for pair in damage.significant]
         if not (pairs := [pair for pair in found if pair not in stated]):
             return throughout(
@@ -79,7 +79,7 @@ def judge(study: Study, contest: Contest, subject: Subject) -> Judgement:
 
 
 def _obstacle(panel: Panel, claim: Claim | None = None) -> Finding | None:
-    for name in (claim.more_robust, claim.than) if claim else ():
+    for name in claimed_pair(claim) if claim else ():
         if name not in panel.planned_columns:
             reason = panel.left_out.get(name, "the study does not run it under this condition")
             return Finding(Outcome.CANNOT_APPLY, f"{name} is left out: {reason}")
@@ -118,7 +118,7 @@ def _null_result(damage: Comparison) -> str:
 
 
 def _claim_is_significant(damage: Comparison, claim: Claim) -> Finding:
-    pair = damage.pair(claim.more_robust, claim.than)
+    pair = damage.pair(*claimed_pair(claim))
     if damage.test != FRIEDMAN:
         figures = f"{damage.test} {p_phrase(pair.effect.p_holm)}"
     else:
@@ -129,7 +129,7 @@ def _claim_is_significant(damage: Comparison, claim: Claim) -> Finding:
     lead = f"{pair.first}'s lead over {pair.second} is {pair.effect.difference}"
     if not pair.significant:
         return Finding(Outcome.FAILED, f"not significant: {figures}; {lead}")
-    if pair.first != claim.more_robust:
+    if (pair.first, pair.second) != claimed_pair(claim):
         return Finding(Outcome.FAILED, f"significant the other way: {figures}; {lead}")
     return Finding(Outcome.PASSED, figures)
 

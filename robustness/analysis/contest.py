@@ -1,7 +1,7 @@
 """The figures of one condition, before any verdict."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
 
 import numpy as np
@@ -63,10 +63,10 @@ class Contest:
         if panel.rows and not panel.complete:
             planned = counted(len(panel.planned_blocks), panel.block_noun)
             notes.append(f"the figures use finished cells only, on {len(panel.rows)} of {planned}")
-        datasets = [block.dataset for block in panel.rows]
-        if shared := [name for name in dict.fromkeys(datasets) if datasets.count(name) > 1]:
+        datasets = Counter(block.dataset for block in panel.rows)
+        if shared := [name for name, count in datasets.items() if count > 1]:
             notes.append(
                 f"the {panel.block_noun}s of {listing(shared)} share their rows or sentences, so "
-                "they are not independent and the p-values are optimistic"
+                "they are not independent, and p-values and intervals are optimistic"
             )
         return notes

@@ -34,17 +34,20 @@ class Findings:
     @cached_property
     def rankings(self) -> dict[Condition, Ranking]:
         """One for each of the study's noisy conditions, whether or not it has results."""
-        contests = list(self._contests.values())
-        damage = [contest.on("degradation") for contest in contests]
-        adjusted = holm([each.p if each else math.nan for each in damage])
+        family = {
+            condition: damage.p if (damage := contest.on("degradation")) else math.nan
+            for condition, contest in self._contests.items()
+            if len(contest.panel.planned_columns) > 1
+        }
+        adjusted = dict(zip(family, holm(list(family.values())), strict=True))
         return {
-            contest.condition: Ranking(
+            condition: Ranking(
                 contest,
-                [self.claim(c) for c in self.study.claims if c.condition == contest.condition],
-                judge(self.study, contest, Subject(contest.condition)),
-                p_holm,
+                [self.claim(claim) for claim in self.study.claims if claim.condition == condition],
+                judge(self.study, contest, Subject(condition)),
+                adjusted.get(condition, math.nan),
             )
-            for contest, p_holm in zip(contests, adjusted, strict=True)
+            for condition, contest in self._contests.items()
         }
 
     def claim(self, claim: Claim) -> Judgement:

@@ -8,7 +8,7 @@ from functools import cached_property
 from robustness.analysis.comparison import Comparison
 from robustness.analysis.contest import Contest
 from robustness.analysis.verdicts import CAPACITY, SIGNIFICANCE, Judgement, Verdict
-from robustness.analysis.wording import listing
+from robustness.analysis.wording import BASELINE, claimed_pair, listing
 from robustness.study.cell import Condition
 
 
@@ -18,7 +18,7 @@ class Ranking:
     claims: list[Judgement]
     #: Of the significant pairs that no claim states.
     rest: Judgement
-    #: The primary p after Holm across all of the study's conditions, run or not.
+    #: The primary p after Holm across all conditions that have a contest, run or not.
     p_holm: float
 
     @property
@@ -45,7 +45,8 @@ class Ranking:
     def reason(self) -> str:
         claim = self.deciding.subject.claim
         if claim and self.verdict is Verdict.WITHHELD:
-            return f"the claim {claim.more_robust} over {claim.than} fails, {self.deciding.reason}"
+            pair = describe_pairs([claimed_pair(claim)])
+            return f"the claim of {pair} does not hold; {self.deciding.reason}"
         return self.deciding.reason
 
     @property
@@ -54,6 +55,11 @@ class Ranking:
         if self.verdict is not Verdict.RANKED:
             return []
         return [pair for each in self.judgements if each.holds for pair in each.pairs]
+
+    @property
+    def baseline_unbeaten(self) -> bool:
+        beaten = [second for _, second in self.better]
+        return bool(beaten) and BASELINE in self.contest.panel.columns and BASELINE not in beaten
 
     @property
     def unconfirmed(self) -> list[tuple[str, str]]:

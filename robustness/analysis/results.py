@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from robustness.analysis.wording import contender_name
 from robustness.study.cell import CLEAN, Cell, Condition
 from robustness.study.study import Study
 
@@ -55,7 +56,7 @@ class Results:
             cell: Result(
                 cell,
                 Block(cell.dataset, cell.label_set, cell.model if by_encoder else ""),
-                getattr(cell, study.contest),
+                contender_name(getattr(cell, study.contest)),
                 rows[cell.id],
             )
             for cell in study.cells

@@ -17,7 +17,7 @@ from scipy import special
 ALPHA = 0.05
 #: With fewer pairs, the smallest two-sided Wilcoxon p, 2 / 2**n, is above alpha.
 WILCOXON_MINIMUM = 6
-_EXACT_LIMIT = 200
+_EXACT_LIMIT = 100
 
 Floats = NDArray[np.float64]
 

@@ -3,7 +3,19 @@
 import math
 from collections.abc import Iterable
 
-from robustness.study.cell import Condition
+from robustness.study.cell import NO_MITIGATION, Condition
+from robustness.study.study import Claim
+
+#: "More robust than none" would mislead. No part's own name has a space, so this one is free.
+BASELINE = "the baseline"
+
+
+def contender_name(name: str) -> str:
+    return BASELINE if name == NO_MITIGATION else name
+
+
+def claimed_pair(claim: Claim) -> tuple[str, str]:
+    return contender_name(claim.more_robust), contender_name(claim.than)
 
 
 def listing(names: Iterable[object], limit: int = 6) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from robustness.analysis.comparison import FRIEDMAN
 from robustness.analysis.findings import Findings
+from robustness.analysis.wording import BASELINE
 from robustness.render.spreadsheet import write_csv
 from robustness.store.long_table import COLUMNS
 from robustness.study.cell import NO_MITIGATION, POINT_COLUMNS
@@ -47,13 +48,22 @@ def _ranking_rows(findings: Findings) -> Iterator[list[object]]:
             for name in comparison.order:
                 yield [
                     *(study.track, *condition, metric),
-                    *((name, NO_MITIGATION) if study.contest == "model" else (encoders, name)),
+                    *(
+                        (name, NO_MITIGATION)
+                        if study.contest == "model"
+                        else (encoders, _key(name))
+                    ),
                     round(comparison.means[name], 10),
                     round(comparison.mean_ranks[name], 10),
                     comparison.p if comparison.test == FRIEDMAN else None,
                     comparison.critical_difference,
                     verdict,
-                    " ".join(second for first, second in better if first == name),
+                    " ".join(_key(second) for first, second in better if first == name),
                     *(comparison.test, comparison.p, ranking.p_holm if primary else None),
                     *(len(comparison.sample.blocks), ranking.reason if primary else ""),
                 ]
+
+
+def _key(contender: str) -> str:
+    """The name that cells.csv has for it."""
+    return NO_MITIGATION if contender == BASELINE else contender

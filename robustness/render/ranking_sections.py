@@ -117,8 +117,9 @@ def per_dataset_tables(findings: Findings, rankings: Sequence[Ranking]) -> Itera
             continue
         damage, scores = ranking.damage.sample, ranking.scores.sample
         rows: list[Row] = []
-        for block, losses in zip(damage.blocks, damage.by_block, strict=True):
-            kept = scores.by_block[scores.blocks.index(block)]
+        for block, losses, kept in zip(
+            damage.blocks, damage.by_block, scores.by_block, strict=True
+        ):
             cells = [f"{number(loss)} ({number(k)})" for loss, k in zip(losses, kept, strict=True)]
             least = [len(losses) > 1 and number(loss) == number(min(losses)) for loss in losses]
             marked = [
@@ -155,7 +156,7 @@ def _tests_table(findings: Findings, rankings: Sequence[Ranking]) -> Table:
     columns += [f"p, {score_name(findings)}", "Noise floor"]
     caption = (
         "Degradation is the primary test and the noisy score the secondary one. Holm corrects "
-        f"across all of the study's noisy conditions ({len(findings.rankings)}), run or not."
+        "across all of the study's noisy conditions, whether or not they were run."
     )
     return Table(columns, rows, caption)
 

@@ -8,7 +8,14 @@ from robustness.analysis.findings import Findings
 from robustness.analysis.panel import describe_absent
 from robustness.analysis.ranking import Ranking, describe_pairs
 from robustness.analysis.verdicts import Judgement, Verdict
-from robustness.analysis.wording import counted, describe_conditions, listing, rates_by_noise
+from robustness.analysis.wording import (
+    BASELINE,
+    claimed_pair,
+    counted,
+    describe_conditions,
+    listing,
+    rates_by_noise,
+)
 from robustness.render.numbers import number
 from robustness.study.cell import Condition
 
@@ -47,9 +54,17 @@ def failed_claims(rankings: Sequence[Ranking]) -> list[Judgement]:
 
 def _finding(rankings: Sequence[Ranking]) -> str:
     if confirmed := _sentences({each.condition: each.better for each in rankings}, "is"):
-        return confirmed
+        unbeaten = all(ranking.baseline_unbeaten for ranking in rankings if ranking.better)
+        return f"{confirmed} No method was shown to beat {BASELINE}." if unbeaten else confirmed
     if seen := _sentences({each.condition: each.unconfirmed for each in rankings}, "looks"):
         return f"No ranking is confirmed, as not every check could run. {seen}"
+    contenders = {name for each in rankings for name in each.contest.panel.planned_columns}
+    if len(contenders) == 1:
+        [name] = contenders
+        losses = {each.condition: each.damage.means[name] for each in rankings if each.damage}
+        worst = max(losses, key=losses.__getitem__)
+        most = f"It loses most under {_spelt([worst])}: {number(losses[worst])}."
+        return f"Only {name} ran, so nothing is ranked. {most}"
     if all(ranking.verdict is Verdict.NO_DIFFERENCE for ranking in rankings):
         return "No difference in robustness was detected."
     return "No ranking is confirmed."
@@ -102,7 +117,7 @@ def explanation(ranking: Ranking) -> str:
 def examined(ranking: Ranking) -> list[tuple[str, Judgement]]:
     """Each judgement that has something to show, with the pairs that it is about."""
     found = [
-        (f"claim: {claim.more_robust} over {claim.than}", judgement)
+        (f"claim: {describe_pairs([claimed_pair(claim)])}", judgement)
         for judgement in ranking.claims
         if (claim := judgement.subject.claim)
     ]

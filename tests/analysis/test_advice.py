@@ -1,7 +1,17 @@
 import pytest
 
 from robustness.analysis.advice import recommendations
-from tests.analysis.made_up import BREAKS, NOISY, absent, findings, record, scores, study
+from tests.analysis.made_up import (
+    BREAKS,
+    NOISY,
+    MethodStudy,
+    absent,
+    findings,
+    method_scores,
+    record,
+    scores,
+    study,
+)
 
 ACCURACY = "Accuracy under symmetric noise"
 MITIGATED = [{"mitigations": ["early_stop", "reweight"], "rates": [0.4]}]
@@ -89,3 +99,15 @@ def test_each_metric_is_read_in_its_own_direction():
     for scenario, guidance in expected.items():
         [row] = advice(found, scenario)
         assert (row.guidance, row.strength) == (guidance, "exploratory")
+
+
+@pytest.mark.parametrize("baseline_loses", [0.2, 0.12])
+def test_it_is_said_when_no_method_beats_the_baseline(baseline_loses):
+    def score(cell):
+        is_baseline = (cell.noise, cell.mitigation) == ("real", "none")
+        return method_scores(cell) + is_baseline * (0.2 - baseline_loses)
+
+    found = findings(MethodStudy(track="methods", name="m"), score)
+    [row] = advice(found, "Accuracy under real noise")
+    assert row.guidance.startswith("Prefer msr")
+    assert ("No method was shown to beat the baseline" in row.guidance) is (baseline_loses == 0.12)

@@ -227,9 +227,13 @@ def test_a_slice_is_corrected_for_all_of_the_studys_conditions():
 def test_methods_compete_within_label_sets_and_encoders(encoders, blocks):
     methods = made_up.MethodStudy(track="methods", name="m", encoders=encoders)
     found = findings(methods, made_up.method_scores).rankings[Condition("real", None)]
-    assert found.damage.order == ["msr", "bond", "none"]
+    assert found.damage.order == ["msr", "bond", "the baseline"]
     assert len(found.damage.sample.blocks) == blocks
-    assert ("msr", "none") in found.better
+    assert ("msr", "the baseline") in found.better
+    # The simulated twin runs the baseline alone, so it is no test for Holm to count.
+    assert found.p_holm == found.damage.p
+    claim = Claim(noise="real", more_robust="msr", than="none")
+    assert findings(methods, made_up.method_scores).claim(claim).holds
     assert "not independent" in found.caveats[0]
 
 

@@ -50,3 +50,9 @@ def test_long_and_odd_names_stay_within_100_columns():
     lines = summary(lifelike(grid), set(SECTIONS))
     assert max(map(len, lines)) <= 100
     assert all(line.isprintable() for line in lines)
+
+
+def test_one_model_is_told_what_noise_costs_it():
+    printed = text(findings(study(models=["lightgbm"])))
+    assert "Only lightgbm ran, so nothing is ranked" in printed
+    assert "most under symmetric noise (0.4): 0.150" in printed
