@@ -85,6 +85,9 @@ def _accuracy(scenario: str, ranking: Ranking) -> Recommendation:
         return Recommendation(scenario, guidance, tested, strength, CHECKS)
     if ranking.verdict is Verdict.NO_DIFFERENCE:
         guidance = "No difference in robustness was detected, which does not show equivalence."
+        if ahead := ranking.scores and ranking.scores.significant:
+            pairs = describe_pairs(((pair.first, pair.second) for pair in ahead), "is above")
+            guidance += f" On the noisy score itself, a secondary and unchecked test, {pairs}."
         return Recommendation(scenario, guidance, tested, "null result", RANKINGS)
     guidance = f"No recommendation: the ranking is {ranking.verdict}."
     if ranking.contest.panel.complete and damage.untested:

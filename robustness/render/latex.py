@@ -10,7 +10,8 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage[landscape,margin=15mm]{geometry}
 \usepackage{array,booktabs,longtable}
 \begin{document}
-\small
+\footnotesize
+\setlength{\tabcolsep}{4pt}
 """
 
 _SPECIAL = {
@@ -62,7 +63,7 @@ def _table(table: Table) -> str:
 
 
 def _text_column(table: Table, index: int) -> str:
-    return r">{\raggedright\arraybackslash}p{55mm}" if table.wordy(index) else "l"
+    return r">{\raggedright\arraybackslash}p{45mm}" if table.wordy(index) else "l"
 
 
 def _row(cells: Sequence[str | Styled]) -> str:

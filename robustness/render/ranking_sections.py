@@ -66,13 +66,14 @@ def ranking_table(findings: Findings, rankings: Sequence[Ranking]) -> Table:
                 f"{scores.wins[name]}/{len(scores.sample.blocks)}",
                 "" if place else p_value(damage.p),
                 "" if place else badge(ranking.verdict),
+                ", ".join(second for first, second in ranking.better if first == name),
             ]
             rows.append(row)
     columns = ["Condition", contender_noun(findings).capitalize(), "Degradation", "95% interval"]
-    columns += ["Mean rank", score, "Mean rank", "Wins", "p", "Verdict"]
+    columns += ["Mean rank", score, "Mean rank", "Wins", "p", "Verdict", "More robust than"]
     caption = (
         f"The observed order. Wins count the datasets with the highest noisy {score}; "
-        "p is the test on degradation."
+        "p is the test on degradation. Only the last column is a finding."
     )
     return Table(columns, rows, caption)
 

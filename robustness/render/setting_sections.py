@@ -101,7 +101,7 @@ def _absences(findings: Findings) -> Iterator[Block]:
         if result.status != "ok":
             groups.setdefault((result.status, result.row["reason"]), []).append(result.cell.id)
     if groups:
-        rows = [[*key, f"{len(ids):,}", listing(ids, 10)] for key, ids in groups.items()]
+        rows = [[*key, f"{len(ids):,}", listing(ids, 4)] for key, ids in groups.items()]
         yield Table(["Status", "Reason", "Cells", "Which"], rows)
     if undefined := setting.undefined_metrics(findings.results):
         rows = [[*key, f"{count:,}"] for key, count in undefined.items()]

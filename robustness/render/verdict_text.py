@@ -36,6 +36,9 @@ def headline(rankings: Sequence[Ranking]) -> str:
     if not any(ranking.damage for ranking in rankings):
         return "No noise condition has results to rank."
     counts = Counter(ranking.verdict for ranking in rankings)
+    if set(counts) == {Verdict.NO_DIFFERENCE}:
+        where = _spelt([ranking.condition for ranking in rankings])
+        return f"No difference in robustness was detected under {where}."
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in _TALLY if counts[verdict])
     sentences = [_finding(rankings), f"Of {counted(len(rankings), 'condition')}: {tally}."]
     if failed := failed_claims(rankings):
@@ -65,8 +68,6 @@ def _finding(rankings: Sequence[Ranking]) -> str:
         worst = max(losses, key=losses.__getitem__)
         most = f"It loses most under {_spelt([worst])}: {number(losses[worst])}."
         return f"Only {name} ran, so nothing is ranked. {most}"
-    if all(ranking.verdict is Verdict.NO_DIFFERENCE for ranking in rankings):
-        return "No difference in robustness was detected."
     return "No ranking is confirmed."
 
 
@@ -96,6 +97,8 @@ def extent(findings: Findings) -> str:
         counted(len({cell.seed for cell in cells}), "seed"),
         f"{findings.statuses['ok']:,} of {counted(len(cells), 'cell')} finished",
     ]
+    if skipped := findings.statuses["skipped"]:
+        sizes.append(f"{skipped:,} skipped")
     return ", ".join(sizes)
 
 

@@ -3,6 +3,7 @@ import pytest
 from robustness.analysis.advice import recommendations
 from tests.analysis.made_up import (
     BREAKS,
+    MODELS,
     NOISY,
     MethodStudy,
     absent,
@@ -111,3 +112,12 @@ def test_it_is_said_when_no_method_beats_the_baseline(baseline_loses):
     [row] = advice(found, "Accuracy under real noise")
     assert row.guidance.startswith("Prefer msr")
     assert ("No method was shown to beat the baseline" in row.guidance) is (baseline_loses == 0.12)
+
+
+def test_equal_damage_does_not_hide_unequal_scores():
+    start = {"catboost": 0.7, "lightgbm": 0.8}
+    found = findings(study(), scores(clean=start, damage=dict.fromkeys(MODELS, 0.1)))
+    [row] = advice(found, ACCURACY)
+    assert row.strength == "null result"
+    assert row.guidance.endswith("unchecked test, xgboost is above catboost.")
+    assert found.rankings[NOISY].score_verdict == "not checked"

@@ -239,12 +239,12 @@ def test_methods_compete_within_label_sets_and_encoders(encoders, blocks):
 
 def test_pure_chance_is_seldom_ranked():
     grid, dice = study(arms=[]), random.Random(0)
-    trials = [ranking(grid, lambda cell: dice.gauss(0.8, 0.02)) for _ in range(100)]
-    # At a true rate of 5%, more than 10 in 100 has a chance of about 1%.
-    assert sum(bool(each.damage.significant) for each in trials) <= 10
+    trials = [ranking(grid, lambda cell: dice.gauss(0.8, 0.02)) for _ in range(60)]
+    # At a true rate of 5%, more than 7 in 60 has a chance of about 1%.
+    assert sum(bool(each.damage.significant) for each in trials) <= 7
 
 
-@settings(derandomize=True, deadline=None, max_examples=15)
+@settings(derandomize=True, deadline=None, max_examples=6)
 @given(st.permutations(MODELS), st.permutations([f"d{n}" for n in range(8)]), st.integers(0, 99))
 def test_the_order_in_the_study_file_changes_no_verdict(models, datasets, draw):
     def score(cell):

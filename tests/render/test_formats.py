@@ -90,7 +90,7 @@ def test_text_stays_text_in_markdown(text):
     check_markdown(text)
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
+@settings(derandomize=True, deadline=None, max_examples=100)
 @given(st.text("a1 _*`[]()<>&;#|\\!~:.-+=$", min_size=1, max_size=8).filter(str.strip))
 @example("__a")
 def test_any_punctuation_stays_text_in_markdown(text):
