@@ -1,5 +1,6 @@
 """Read a CoNLL file: a word a line, its tags beside it, a blank line between sentences."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,9 +18,8 @@ MARKER = "-DOCSTART-"
 MAX_BYTES = 200_000_000
 #: CoNLL-2000 phrase types. A column of these looks like labels, and holds no entities.
 _CHUNK_TYPES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
-_NEWLINE = re.compile(r"\r*\n|\r")
 #: How a spreadsheet saves a cell that holds a quotation mark.
-_QUOTED = re.compile(r'"((?:[^"]|"")*""(?:[^"]|"")*)"')
+_QUOTED = re.compile(r'"[^"]*(?:""[^"]*)+"')
 
 
 class Block(NamedTuple):
@@ -141,8 +141,10 @@ def read_lines(path: Path) -> list[str]:
 
 def lines_of(content: bytes) -> list[str] | None:
     text = from_bytes(content, preemptive_behaviour=False).best()
+    if text is None:
+        return None
     # Not `splitlines`: it also breaks at characters that occur inside words of web text.
-    return None if text is None else _NEWLINE.split(str(text).removeprefix("\ufeff"))
+    return io.StringIO(str(text).removeprefix("\ufeff"), newline=None).read().split("\n")
 
 
 def fields(line: str) -> list[str]:
@@ -150,8 +152,12 @@ def fields(line: str) -> list[str]:
     line = line.strip(" \t\x1a")
     if "\t" not in line:
         return [field for field in line.split(" ") if field] if line.strip() else []
-    cells = filter(None, (cell.strip(" ") for cell in line.split("\t")))
-    return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
+    cells = line.split("\t")
+    if " " in line or "" in cells:
+        cells = [cell.strip(" ") for cell in cells if cell.strip(" ")]
+    if '""' in line:
+        cells = [c[1:-1].replace('""', '"') if _QUOTED.fullmatch(c) else c for c in cells]
+    return cells
 
 
 def runs_of_rows(lines: Sequence[str]) -> Iterator[tuple[int, list[list[str]]]]:

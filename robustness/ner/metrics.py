@@ -1,6 +1,5 @@
 """Compare labels or predictions with the truth, mention by mention."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -103,7 +102,7 @@ def noise_statistics(clean: Labels, noisy: Labels, markers: int = 0) -> dict[str
         "mentions": counts.predicted,
         "correct": counts.correct,
         **error_shares(clean, noisy),
-        "correct_sentences": Counter(a == b for a, b in zip(clean, noisy, strict=True))[True],
+        "correct_sentences": sum(a == b for a, b in zip(clean, noisy, strict=True)),
     }
 
 

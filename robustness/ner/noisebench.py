@@ -130,7 +130,7 @@ def join(file: Path, text: Sequence[Words], labels: dict[str, list[Tags]]) -> li
     """Pair blocks of words with blocks of tags, and turn the markers into document numbers."""
     rows, document = [], 0
     for position, (line, words) in enumerate(text[: len(labels["clean"])]):
-        tags = {name: blocks[position] for name, blocks in labels.items()}
+        tags = {name: rewrite(blocks[position]) for name, blocks in labels.items()}
         if len(words) != len(tags["clean"]):
             raise InputError(
                 f"{file}, line {line}: this sentence has {len(words)} words and its published "
@@ -186,7 +186,8 @@ def _blocks(lines: Sequence[tuple[int, str]]) -> list[Words]:
 
 
 def _last_column(path: Path) -> list[Tags]:
-    return [rewrite([row[-1] for row in rows]) for _, rows in runs_of_rows(read_lines(path))]
+    """The tags as published. German ones may open a mention with I-."""
+    return [tuple(row[-1] for row in rows) for _, rows in runs_of_rows(read_lines(path))]
 
 
 def _english_index(data_dir: Path | None) -> list[str]:

@@ -1,0 +1,45 @@
+"""A NER study through pytest, from the study file to the report."""
+
+import pandas as pd
+import pytest
+
+from robustness.analysis.curves import memorisation_curves
+from robustness.analysis.seed_means import mean_score, over_seeds
+from tests.ner import toy
+
+
+def test_a_study_runs_and_is_reported(bench, encoder):
+    toy.write_corpus(bench.path)
+    top = 'curves = true\nrates = [0.3]\nmethods = ["oracle_subset", "coregularisation"]'
+    noise = '["real", "class_dependent", "uniform"]'
+    bench.write_study(toy.study_text(encoder, top, "epochs = 3", noise))
+    result = bench.run("-m", "ner and not confound")
+    assert result.parseoutcomes()["passed"] == 7
+    assert result.ret == 0
+    cells = bench.cells().set_index(["noise", "label_set", "mitigation"])
+    real = cells.loc["real", "planted", "none"]
+    assert real["entity_f1"] == real["score"] > 0.9
+    assert cells.loc["uniform", "planted", "none"]["realised_rate"] == pytest.approx(
+        real["realised_rate"], abs=0.01
+    )
+    report = (bench.reports / "report.md").read_text(encoding="utf-8")
+    for title in ("Methods by label set", "Upper bounds by label set", "Memorisation"):
+        assert title in report
+    methods = report.partition("Methods by label set")[2].partition("Upper bounds by")[0]
+    assert "coregularisation" in methods
+    assert "oracle" not in methods
+
+
+def test_seeds_are_averaged_and_curves_summarised():
+    point = {"dataset": "d", "model": "m", "noise": "real", "label_set": "x", "mitigation": "none"}
+    seeds = [
+        ("ok", 0.5, {"curves": {"clean": [0.6, 0.8, 0.7], "noisy": [0.5, 0.7, 0.9]}}),
+        ("ok", 0.7, {"curves": {"clean": [0.8, 0.8, 0.7], "noisy": [0.5, 0.8, 1.0]}}),
+        ("failed", None, {}),
+    ]
+    table = pd.DataFrame(seeds, columns=["status", "score", "details"]).assign(**point, rate=None)
+    (runs,) = over_seeds(table)
+    assert runs.spread("score") == pytest.approx((0.6, 0.1))
+    assert mean_score([runs, None]) is None
+    (curves,) = memorisation_curves([runs])
+    assert (curves.largest_lead, curves.last_leading_epoch) == (pytest.approx(0.2), 2)
