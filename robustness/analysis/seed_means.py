@@ -56,6 +56,6 @@ def over_seeds(table: pd.DataFrame) -> list[Runs]:
 
 def mean_score(runs: Iterable[Runs | None]) -> float | None:
     """None if any is absent, since means over different label sets cannot be compared."""
-    scores = [each and each.mean("score") for each in runs]
+    scores = [each.mean("score") if each else None for each in runs]
     present = [score for score in scores if score is not None]
     return statistics.fmean(present) if present and len(present) == len(scores) else None

@@ -18,8 +18,8 @@ MARKER = "-DOCSTART-"
 MAX_BYTES = 200_000_000
 #: CoNLL-2000 phrase types. A column of these looks like labels, and holds no entities.
 _CHUNK_TYPES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
-#: How a spreadsheet saves a cell that holds a quotation mark.
-_QUOTED = re.compile(r'"[^"]*(?:""[^"]*)+"')
+#: How a spreadsheet saves a cell that holds a quotation mark, or on request every cell.
+_QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
 
 
 class Block(NamedTuple):
@@ -124,6 +124,7 @@ def read_conll(path: Path) -> ConllFile:
     if not blocks:
         raise InputError(f"{path} holds no sentences.")
     _require_one_width(path, blocks)
+    _require_words_first(path, blocks)
     return ConllFile(path, blocks, has_markers)
 
 
@@ -155,9 +156,15 @@ def fields(line: str) -> list[str]:
     cells = line.split("\t")
     if " " in line or "" in cells:
         cells = [cell.strip(" ") for cell in cells if cell.strip(" ")]
+    if line.endswith('"') and all(map(_QUOTED.fullmatch, cells)):
+        return list(map(_unquoted, cells))
     if '""' in line:
-        cells = [c[1:-1].replace('""', '"') if _QUOTED.fullmatch(c) else c for c in cells]
+        return [_unquoted(c) if '""' in c[1:-1] and _QUOTED.fullmatch(c) else c for c in cells]
     return cells
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"')
 
 
 def runs_of_rows(lines: Sequence[str]) -> Iterator[tuple[int, list[list[str]]]]:
@@ -195,3 +202,11 @@ def _require_one_width(path: Path, blocks: list[Block]) -> None:
                     f"column{'s' * (len(row) != 1)} and the others have {usual}. Every word needs "
                     "a value in every column, and only a tab-separated word may hold a space."
                 )
+
+
+def _require_words_first(path: Path, blocks: list[Block]) -> None:
+    values = {row[0] for block in blocks for row in block.rows}
+    if len(values) > 1 and all(map(is_tag, values)):
+        raise InputError(
+            f"{path}, line {blocks[0].line}: the first column holds tags. It must hold the words."
+        )

@@ -86,7 +86,8 @@ class Tagger(nn.Module):
 
     def _logits(self, windows: Sequence[Window], groups: list[list[int]]) -> Tensor:
         first_word = [0, *accumulate(len(window.positions) for window in windows)]
-        logits, words = [], []
+        logits = []
+        words: list[int] = []
         for group in groups:
             width = max(len(windows[number].ids) for number in group)
             ids = np.full((len(group), width), self._subwords.padding)

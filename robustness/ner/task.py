@@ -117,7 +117,7 @@ class Task:
                 losses = cross_entropy(logits, tagger.targets(batch), reduction="none")
                 if weight_at:
                     by_word = [weight_at[each.place] for each in batch for _ in each.words]
-                    losses = losses * tagger.tensor(np.float32(by_word))
+                    losses = losses * tagger.tensor(np.array(by_word, np.float32))
                 optimiser.step(losses.mean())
             if after_epoch:
                 after_epoch(tagger)

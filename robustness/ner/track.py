@@ -44,8 +44,9 @@ class NerTrack:
             self._on_same_labels[_baseline_of(cell)].append(cell)
 
     def stored(self, cell: Cell) -> CellRecord | None:
-        config = self._frozen_config(cell)
-        return config and self.workspace.store.read_cell(cell.key, self.fingerprint(cell, config))
+        if (config := self._frozen_config(cell)) is None:
+            return None
+        return self.workspace.store.read_cell(cell.key, self.fingerprint(cell, config))
 
     def prepare(self, cells: Sequence[Cell]) -> None:
         if not cells:

@@ -62,7 +62,7 @@ class Subwords:
         Up to `shared` neighbours get one window. With `rng`, as in training, the context on either
         side is dropped half of the time.
         """
-        windows = []
+        windows: list[Window] = []
         for run in self.runs(places, shared):
             before, after = (
                 0 if rng and rng.random() < CONTEXT_DROPOUT else context for _ in range(2)

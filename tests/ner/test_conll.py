@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -47,6 +48,7 @@ SAVED = {
     "a tab on blank lines": PLAIN.replace("\n\n", "\n\t\n\n"),
     "comments": PLAIN.replace("Zoë", "# id = 1\n# text = O\nZoë"),
     "quoted by a spreadsheet": PLAIN.replace('"', '""""'),
+    "every cell quoted": re.sub(r"[^\t\n]+", r'"\g<0>"', PLAIN.replace('"', '""')),
     "byte order mark": PLAIN.encode("utf-8-sig"),
     "utf-16": PLAIN.encode("utf-16"),
     "iob1": retagged("I-PER", "I-PER", "B-PER", "I-LOC", "I-ORG"),
@@ -78,6 +80,7 @@ def test_numbered_words_stand_in_the_second_column(write):
         ("a O O\nb O\nc O O\n", "line 2: this line has 2 columns and the others have 3"),
         ("a O\n\nb O\nc PER\n", "line 4: 'PER' in column 2 is not a tag"),
         ("word tag\na O\nb O\n", "line 1: 'tag' in column 2 is not a tag"),
+        ("O O\nB-PER O\n", "line 1: the first column holds tags"),
         ("a,O\nb,O\n", "line 1: expected a word and its tag"),
         ("\n-DOCSTART- O\n\n", "holds no sentences"),
         (bytes(range(256)) * 4, "is not a text file"),

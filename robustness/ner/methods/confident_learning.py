@@ -22,7 +22,7 @@ def confident_learning(
     level: Literal["mention", "token"] = "mention",
 ) -> Tagger:
     """Train anew without the sentences whose labels held-out taggers confidently dispute."""
-    rows_at = {}
+    rows_at: dict[int, NDArray] = {}
     for fold in document_folds(task.train, folds, task.rng):
         inside = {sentence.place for sentence in fold}
         rest = [sentence for sentence in task.train if sentence.place not in inside]
