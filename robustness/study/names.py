@@ -32,4 +32,20 @@ NOISES = {
 MITIGATIONS = {
     "early_stop": "robustness.tabular.mitigations:early_stop",
     "reweight": "robustness.tabular.mitigations:reweight",
+    "reweight_estimated": "robustness.tabular.practical_mitigations:reweight_estimated",
+    "prune": "robustness.tabular.practical_mitigations:prune",
+    "robust_loss": "robustness.tabular.practical_mitigations:robust_loss",
+}
+
+#: The libraries whose versions can change a mitigation's result, beside the model's own.
+MITIGATION_LIBRARIES = {"prune": ("cleanlab",), "reweight_estimated": ("scipy",)}
+
+#: What a mitigation costs beyond the plain fit, in full fits. Five fits on four fifths of the rows
+#: count as four; `prune` and `reweight_estimated` share those when a study has both.
+MITIGATION_FITS = {
+    "early_stop": 0,
+    "reweight": 1,
+    "reweight_estimated": 5,
+    "prune": 5,
+    "robust_loss": 1,
 }

@@ -12,6 +12,7 @@ from robustness.errors import Unsupported
 from robustness.store.store import FitRecord, Store
 from robustness.tabular.encoding import Features, Floats, Labels, array_digest
 from robustness.tabular.learners.base import FittedModel, TrainingData
+from robustness.tabular.losses import GeneralisedCrossEntropy
 from robustness.tabular.metrics import row_losses
 from robustness.tabular.trainer import Trainer
 
@@ -95,12 +96,18 @@ class Training:
         labels: ArrayLike | None = None,
         weights: ArrayLike | None = None,
         keep: ArrayLike | None = None,
+        loss: GeneralisedCrossEntropy | None = None,
     ) -> Fit:
-        """Train in full: on other `labels`, with row `weights`, or on the rows marked in `keep`."""
-        if labels is None and weights is None and keep is None:
+        """Train in full: on other `labels`, with row `weights`, or on the rows marked in `keep`.
+
+        XGBoost and LightGBM can also take another `loss`.
+        """
+        if labels is None and weights is None and keep is None and loss is None:
             return self._read_off_plain_fit("whole")
-        data = self._changed(labels, weights, keep)
-        fingerprint = self._fingerprint(data, "whole")
+        if loss and not self._trainer.learner.takes_loss:
+            raise Unsupported("only XGBoost and LightGBM take another loss")
+        data = replace(self._changed(labels, weights, keep), loss=loss)
+        fingerprint = self._fingerprint(data, "whole", *([repr(loss)] if loss else []))
         self.used.append(fingerprint)
         return Fit(
             fingerprint, self._store.fit_once(fingerprint, lambda: self._record(*self._train(data)))

@@ -9,6 +9,7 @@ import numpy as np
 from robustness.study.plugins import installed_version
 from robustness.study.tuning import SHARED_SPACE, Range
 from robustness.tabular.encoding import Features, Floats, Labels
+from robustness.tabular.losses import GeneralisedCrossEntropy
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class TrainingData:
     weights: Floats | None = None
     #: Watched round by round, without changing the fit.
     validation: tuple[Features, Labels] | None = None
+    #: In place of log-loss; only for a learner that `takes_loss`.
+    loss: GeneralisedCrossEntropy | None = None
 
 
 class FittedModel:
@@ -67,6 +70,8 @@ class Learner:
     libraries: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     #: Whether it adds trees one after another, scaled by a learning rate.
     boosts: ClassVar[bool] = True
+    #: Whether it trains with `TrainingData.loss`.
+    takes_loss: ClassVar[bool] = False
 
     def versions(self) -> dict[str, str]:
         return {name: installed_version(*names) for name, names in self.libraries.items()}

@@ -15,6 +15,7 @@ from robustness.tabular.learners.base import (
     by_class,
     translate,
 )
+from robustness.tabular.losses import margins_to_probabilities
 
 _KNOBS = {
     "learning_rate": lambda rate: {"learning_rate": rate},
@@ -30,6 +31,7 @@ _KNOBS = {
 
 class LightGBM(Learner):
     libraries: ClassVar = {"lightgbm": ("lightgbm",)}
+    takes_loss = True
 
     def check(self, params: Mapping[str, Any]) -> None:
         log = io.StringIO()
@@ -57,6 +59,9 @@ class LightGBM(Learner):
         import lightgbm
 
         params = self.native_params(settings)
+        if data.loss:
+            # With a custom objective it fails if the filter leaves no column, as on few rows.
+            params |= {"objective": "custom", "feature_pre_filter": False}
         train = lightgbm.Dataset(
             data.features.values,
             data.labels,
@@ -69,7 +74,7 @@ class LightGBM(Learner):
             watched = [train.create_valid(features.values, labels)]
         history: dict[str, Any] = {}
         booster = lightgbm.train(
-            params,
+            params | _objective(data, settings.classes),
             train,
             settings.trees,
             valid_sets=watched,
@@ -78,6 +83,18 @@ class LightGBM(Learner):
             keep_training_booster=True,
         )
         return _Fitted(booster, params, history)
+
+
+def _objective(data: TrainingData, classes: int) -> dict[str, Any]:
+    if (loss := data.loss) is None:
+        return {}
+
+    def step(margins: Floats, _: Any) -> tuple[Floats, Floats]:
+        gradient, curvature = loss.boosting_step(margins, data.labels, data.weights)
+        # As in LightGBM's own softmax objective.
+        return gradient, curvature * (1 if classes == 2 else classes / (classes - 1))
+
+    return {"objective": step}
 
 
 class _Fitted(FittedModel):
@@ -92,9 +109,9 @@ class _Fitted(FittedModel):
 
     def probabilities(self, features: Features, trees: int | None = None) -> Floats:
         threads = self.params["num_threads"]
-        return by_class(
-            self._booster.predict(features.values, num_iteration=trees, num_threads=threads)
-        )
+        outputs = self._booster.predict(features.values, num_iteration=trees, num_threads=threads)
+        is_margin = self.params["objective"] == "custom"
+        return margins_to_probabilities(outputs) if is_margin else by_class(outputs)
 
     def importances(self, trees: int | None = None) -> Floats:
         return np.asarray(self._booster.feature_importance("gain", iteration=trees), dtype=float)

@@ -19,6 +19,7 @@ from robustness.tabular.learners.base import (
 
 class XGBoost(Learner):
     libraries: ClassVar = {"xgboost": ("xgboost", "xgboost-cpu")}
+    takes_loss = True
 
     def can_use_gpu(self) -> bool:
         import xgboost
@@ -71,7 +72,13 @@ class XGBoost(Learner):
             watched = [(_matrix(features, settings.threads, label=labels), "validation")]
         history: dict[str, Any] = {}
         booster = xgboost.train(
-            params, train, settings.trees, evals=watched, evals_result=history, verbose_eval=False
+            params,
+            train,
+            settings.trees,
+            evals=watched,
+            obj=_objective(data),
+            evals_result=history,
+            verbose_eval=False,
         )
         return _Fitted(booster, params, history)
 
@@ -100,6 +107,19 @@ class _Fitted(FittedModel):
 
     def all_params(self) -> dict[str, Any]:
         return dict(json.loads(self._booster.save_config())["learner"])
+
+
+def _objective(data: TrainingData) -> Any:
+    """The objective named in the parameters still turns margins into probabilities."""
+    if (loss := data.loss) is None:
+        return None
+
+    def step(margins: Floats, _: Any) -> tuple[Floats, Floats]:
+        gradient, curvature = loss.boosting_step(margins, data.labels, data.weights)
+        # As in XGBoost's own softmax objective.
+        return gradient, curvature * (1 if margins.ndim == 1 else 2)
+
+    return step
 
 
 def _matrix(features: Features, threads: int, **targets: Any) -> Any:
