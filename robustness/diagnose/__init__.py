@@ -1,0 +1,1 @@
+"""One table with doubtful labels to a diagnosis."""
