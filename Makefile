@@ -8,7 +8,7 @@ bench: .venv/installed
 	$(BIN)/pytest bench -n auto $(ARGS)
 
 bench-ner: .venv/installed-ner
-	$(BIN)/pytest bench --robustness-study=ner-quick $(ARGS)
+	$(BIN)/pytest bench --robustness-study=ner-quick -n 2 $(ARGS)
 
 test: .venv/installed
 	$(BIN)/pytest tests -n auto --dist worksteal $(ARGS)

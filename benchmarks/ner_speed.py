@@ -32,6 +32,7 @@ from robustness.study.ner_corpora import CorpusSource
 
 ARMS = {"plain": {}, "fp32": {}, "fastest": {"sentences_per_window": 4, "bf16": True}}
 IGNORED = -100
+FORMATS = ("", ".1f", ".2f", ".4f")
 
 
 class PlainTagger:
@@ -137,7 +138,7 @@ def compare(options, corpus, backbone):
         for arm in options.arms
     ]
     print(f"{len(train)} sentences, context {options.context}, bf16 hardware: {backbone.has_bf16}")
-    print(tabulate(rows, ["loop", "sentences/s", "speed-up", "test F1 by seed"], floatfmt=".2f"))
+    print(tabulate(rows, ["loop", "sentences/s", "speed-up", "test F1 by seed"], floatfmt=FORMATS))
 
 
 def parser():

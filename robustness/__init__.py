@@ -1,0 +1,27 @@
+"""Models under label noise. The names in `__all__` are the whole public API of the library."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from robustness.api.corruption import corrupt
+    from robustness.api.evaluation import Evaluation, evaluate
+
+__all__ = ["Evaluation", "corrupt", "evaluate"]
+
+_HOMES = {
+    "Evaluation": "robustness.api.evaluation",
+    "corrupt": "robustness.api.corruption",
+    "evaluate": "robustness.api.evaluation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use: the pytest plugin loads this package in every run of an environment.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'robustness' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A study, a data file, a stored file or an argument that the user has to mend."""
 
 
+class StoreWriteError(OSError):
+    """The disk is full, or the place is not writable."""
+
+
 class Unsupported(Exception):
     """A model lacks what a cell needs. The cell is skipped, with this as the reason."""
 

@@ -1,6 +1,7 @@
 """Runs the real bench through pytester, the way `robustness run` does."""
 
 import json
+import sys
 import textwrap
 from pathlib import Path
 
@@ -47,6 +48,9 @@ class BenchProject:
 
     def run(self, *extra, timeout=300):
         return self.pytester.runpytest_subprocess(*self.arguments(*extra), timeout=timeout)
+
+    def cli(self, *arguments, timeout=300):
+        return self.pytester.run(sys.executable, "-m", "robustness", *arguments, timeout=timeout)
 
     def cells(self):
         return pd.read_csv(self.reports / "cells.csv")

@@ -5,7 +5,7 @@ import importlib
 import sys
 from collections.abc import Sequence
 
-from robustness.errors import InputError
+from robustness.errors import InputError, StoreWriteError
 
 COMMANDS = {
     "run": "run a study, or the grid on your own table, from any folder",
@@ -14,6 +14,7 @@ COMMANDS = {
     "init": "write a commented study file and a first test",
     "tune": "write a study's tuned configs to a file",
     "compare": "gate one saved run against another",
+    "merge": "join the stores of several shards or machines",
 }
 
 
@@ -37,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         options.pytest_args = unknown
     try:
         return int(command.run(options))
-    except InputError as error:
+    except (InputError, StoreWriteError) as error:
         print(f"robustness {name}: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

@@ -25,7 +25,7 @@ def activate(config: pytest.Config) -> None:
         raise pytest.UsageError(str(error)) from None
     _register_markers(config, run.study)
     _limit_threads(config, run.study.threads)
-    run_last(config, "confound")
+    run_last(config, lambda item: item.get_closest_marker("confound") is not None)
     config.pluginmanager.register(CellCases(run), "robustness-cells")
     if is_worker(config):
         config.pluginmanager.register(WorkerSide(), "robustness-worker")

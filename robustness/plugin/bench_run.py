@@ -11,6 +11,7 @@ from robustness.plugin.gpus import count_gpus
 from robustness.plugin.options import path_option, store_folder
 from robustness.plugin.state import is_worker
 from robustness.store.records import CellRecord
+from robustness.store.saved_run import read_saved_run
 from robustness.store.store import Store
 from robustness.study.cell import Cell
 from robustness.study.loading import load_study
@@ -40,6 +41,8 @@ class BenchRun:
         self.study = load_study(name, config.invocation_params.dir, data_dir)
         self.store = Store(store_folder(config))
         self.report_only: bool = config.getoption("--robustness-report-only")
+        baseline = path_option(config, "--robustness-compare")
+        self._saved_configs = read_saved_run(baseline).configs if baseline else {}
         self.gpu_count = self._count_gpus()
         #: The cells asked for, by node id.
         self.selected: dict[str, Cell] = {}
@@ -56,6 +59,7 @@ class BenchRun:
             self.config.getoption("--robustness-device"),
             self.gpu_count,
             getattr(self.config, "workerinput", {}).get("robustness_gpu") or 0,
+            self._saved_configs,
         )
 
     @cached_property

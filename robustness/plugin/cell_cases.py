@@ -7,11 +7,10 @@ from typing import Any
 
 import pytest
 
-from robustness.errors import InputError, Unsupported
+from robustness.errors import InputError, StoreWriteError, Unsupported
 from robustness.plugin.bench_run import BenchRun
 from robustness.plugin.shards import cells_of_shard
 from robustness.plugin.time_limit import TimeLimit
-from robustness.store.files import StoreWriteError
 from robustness.study.cell import Cell
 from robustness.study.study import Study
 

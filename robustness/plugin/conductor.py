@@ -5,11 +5,11 @@ from collections.abc import Generator
 
 import pytest
 
-from robustness.errors import InputError
+from robustness.errors import InputError, StoreWriteError
 from robustness.plugin.bench_run import BenchRun
 from robustness.plugin.options import REPORT_SECTIONS, report_folder
 from robustness.plugin.progress import Ticker, Workload, duration
-from robustness.store.files import StoreWriteError, require_writable
+from robustness.store.files import require_writable
 
 
 class Conductor:

@@ -1,6 +1,6 @@
 """Checks and gates need every result, so they run last; under xdist, on the controller."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 
 import pytest
 
@@ -9,17 +9,17 @@ from robustness.plugin.state import is_controller, is_worker
 _NAME = "robustness-late-cases"
 
 
-def run_last(config: pytest.Config, marker: str) -> None:
+def run_last(config: pytest.Config, is_late: Callable[[pytest.Item], bool]) -> None:
     if not config.pluginmanager.has_plugin(_NAME):
         config.pluginmanager.register(LateCases(), _NAME)
     plugin = config.pluginmanager.get_plugin(_NAME)
     assert isinstance(plugin, LateCases)
-    plugin.markers.add(marker)
+    plugin.rules.append(is_late)
 
 
 class LateCases:
     def __init__(self) -> None:
-        self.markers: set[str] = set()
+        self.rules: list[Callable[[pytest.Item], bool]] = []
         self._late: list[pytest.Item] = []
         self._session: pytest.Session | None = None
 
@@ -29,7 +29,7 @@ class LateCases:
         early = [item for item in session.items if not self._is_late(item)]
         session.items[:] = early if is_worker(session.config) else [*early, *self._late]
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
         if not is_controller(session.config):
             return (yield)
@@ -58,4 +58,4 @@ class LateCases:
         self._session = session
 
     def _is_late(self, item: pytest.Item) -> bool:
-        return any(mark.name in self.markers for mark in item.iter_markers())
+        return any(rule(item) for rule in self.rules)

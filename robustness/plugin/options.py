@@ -8,6 +8,10 @@ from typing import NamedTuple
 import pytest
 
 REPORT_SECTIONS = ("ranking", "confounds", "recommendations")
+BENCH_ONLY = (
+    *("--robustness-study", "--robustness-shard", "--robustness-plan", "--robustness-report-only"),
+    *(f"--report-{section}" for section in REPORT_SECTIONS),
+)
 
 
 class Shard(NamedTuple):

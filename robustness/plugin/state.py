@@ -6,8 +6,10 @@ import pytest
 
 if TYPE_CHECKING:
     from robustness.plugin.bench_run import BenchRun
+    from robustness.plugin.fixture_calls import FixtureCalls
 
 BENCH_RUN = pytest.StashKey["BenchRun"]()
+FIXTURE_CALLS = pytest.StashKey["FixtureCalls"]()
 
 
 def bench_run(config: pytest.Config) -> "BenchRun":

@@ -10,13 +10,9 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from robustness.errors import InputError
+from robustness.errors import InputError, StoreWriteError
 
 Shape = TypeVar("Shape")
-
-
-class StoreWriteError(OSError):
-    """The disk is full, or the place is not writable."""
 
 
 def write_atomically(path: Path, content: bytes) -> None:

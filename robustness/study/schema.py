@@ -100,7 +100,7 @@ class Part(Section):
         elif not re.fullmatch(r"[\w.]+[:.][\w.]+", self.import_path):
             raise BadValue("import", f"write it as 'module:name', not {self.import_path!r}")
         if self.name != self.shipped_name:
-            _check_own_name(self.name, self.shipped)
+            require_free_name(self.name, self.shipped)
         return self
 
     @property
@@ -117,7 +117,7 @@ class Part(Section):
         return [self.import_path or self.shipped_name, self.params, self.version]
 
 
-def _check_own_name(name: str, shipped: Iterable[str]) -> None:
+def require_free_name(name: str, shipped: Iterable[str]) -> None:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", name):
         message = f"{name!r} becomes a marker: use a letter, then letters, digits, _ or -"
         raise BadValue("name", message)

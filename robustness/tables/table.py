@@ -42,7 +42,11 @@ class Table:
     def checksum(self) -> str:
         """Names the rows' values, whatever the file format and the order of rows or levels."""
         columns, levels = [], []
-        for _, column in [*self.features.items(), ("", self.labels)]:
+        for _, column in [
+            *self.features.items(),
+            ("", self.labels),
+            *sorted(self.noisy_labels.items()),
+        ]:
             if isinstance(column.dtype, pd.CategoricalDtype):
                 levels.append(sorted(column.dropna().unique()))
                 column = column.cat.set_categories(levels[-1]).cat.codes

@@ -20,9 +20,10 @@ def download_cache() -> Path:
 
 
 class Dataset:
-    def __init__(self, entry: datasets.Dataset, study_folder: Path, data_dir: Path | None) -> None:
+    def __init__(self, entry: datasets.Dataset, study_file: Path, data_dir: Path | None) -> None:
         self.entry = entry
-        self._folders = (study_folder, data_dir) if entry.file else (data_dir,)
+        self._study_file = study_file
+        self._folders = (study_file.parent, data_dir) if entry.file else (data_dir,)
 
     @cached_property
     def table(self) -> Table:
@@ -80,10 +81,14 @@ class Dataset:
 
         from robustness.tables.reading import ReadOptions, read_table
 
+        try:
+            options = ReadOptions.from_mapping(entry.read)
+        except InputError as error:
+            raise InputError(f"{self._study_file}: dataset {entry.name!r}: read.{error}") from None
         return read_table(
             self._path or f"openml:{entry.openml}",
             entry.target,
-            ReadOptions.from_mapping(entry.read),
+            options,
             noisy_labels=entry.noisy_labels,
             cache=download_cache(),
         )

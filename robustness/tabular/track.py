@@ -9,6 +9,7 @@ from robustness.store.configs import TunedConfig
 from robustness.store.records import CellRecord
 from robustness.study.cell import CLEAN, NO_MITIGATION, Cell
 from robustness.study.digest import digest
+from robustness.study.names import MITIGATION_FITS, MITIGATION_LIBRARIES
 from robustness.study.plugins import code_versions, installed_version
 from robustness.study.tabular import TabularStudy
 from robustness.tabular import RECIPE
@@ -85,6 +86,8 @@ class TabularTrack:
         if noise := self.study.noise_by_name.get(cell.noise):
             versions |= code_versions(noise, self.study.file)
         if mitigation := self.study.mitigations_by_name.get(cell.mitigation):
+            libraries = MITIGATION_LIBRARIES.get(mitigation.shipped_name or "", ())
+            versions |= {name: installed_version(name) for name in libraries}
             versions |= code_versions(mitigation, self.study.file)
         return versions
 
@@ -110,8 +113,9 @@ class TabularTrack:
         seconds = self._seconds(cell, config.params if config else {}, self.study.trees, 0.6)
         unit, twin = (self._draw(each, entry.classes) for each in (cell, cell.clean_twin))
         fits = {unit: seconds}
-        if cell.mitigation not in (NO_MITIGATION, "early_stop"):
-            fits[f"{unit}/{cell.mitigation}"] = seconds
+        if mitigation := self.study.mitigations_by_name.get(cell.mitigation):
+            extra = MITIGATION_FITS.get(mitigation.shipped_name or "", 1)
+            fits |= {f"{unit}/{cell.mitigation}/{index}": seconds for index in range(extra)}
         needs = (twin,) if config else (self.configs.key(cell), twin)
         return Work(unit, needs, fits, self.on_gpu(cell))
 
@@ -153,7 +157,7 @@ class TabularTrack:
 
     def _dataset(self, name: str) -> Dataset:
         entry = self.study.datasets_by_name[name]
-        return Dataset(entry, self.study.file.parent, self.workspace.data_dir)
+        return Dataset(entry, self.study.file, self.workspace.data_dir)
 
     def _new_split(self, dataset: str, seed: int) -> Split:
         return Split(self.dataset(dataset), seed)

@@ -1,0 +1,93 @@
+"""A user's `X` and `y`, which stay as they are for the user's model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from robustness.errors import InputError
+from robustness.tabular.encoding import Features, Labels, Rows
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Labels as codes from 0, and the way back."""
+
+    codes: Labels
+    #: In a categorical's own order, otherwise sorted.
+    values: NDArray[Any]
+
+    @classmethod
+    def of(cls, y: Any) -> "Classes":
+        column = _column(y)
+        if (missing := column.isna().to_numpy()).any():
+            raise InputError(
+                f"y has no label in {missing.sum()} of its rows, the first at {missing.argmax()}"
+            )
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            column = column.cat.remove_unused_categories()
+            codes, values = column.cat.codes.to_numpy(), column.cat.categories.to_numpy()
+        else:
+            seen, found = pd.factorize(column)
+            order = sorted(range(len(found)), key=lambda at: _sort_key(found[at]))
+            codes, values = np.argsort(order)[seen], np.asarray(found)[order]
+        if len(values) < 2:
+            raise InputError("y needs at least two classes")
+        if values.dtype.kind == "f" and len(values) > 20 and (values % 1).any():
+            raise InputError(
+                f"y looks continuous ({len(values)} different numbers), not like classes"
+            )
+        return cls(codes.astype(np.int64), values)
+
+    def shaped_like(self, y: Any, codes: Labels) -> Any:
+        """These labels in the container, dtype and index that `y` has."""
+        labels = self.values[codes]
+        if isinstance(y, pd.DataFrame):
+            return self.shaped_like(y.iloc[:, 0], codes).to_frame()
+        if isinstance(y, pd.Series):
+            return pd.Series(labels, index=y.index, name=y.name, dtype=y.dtype)
+        if isinstance(y, pd.Index):
+            return pd.Index(labels, name=y.name, dtype=y.dtype)
+        if isinstance(y, pd.api.extensions.ExtensionArray):
+            return pd.array(labels, dtype=y.dtype)
+        if isinstance(y, np.ndarray):
+            return labels.astype(y.dtype).reshape(y.shape)
+        return tuple(labels.tolist()) if isinstance(y, tuple) else labels.tolist()
+
+
+def require_same_rows(name: str, X: Any, rows: int) -> None:
+    found = X.shape[0] if hasattr(X, "shape") else len(X)
+    if found != rows:
+        raise InputError(f"{name} has {found} rows and y has {rows}")
+
+
+def take(X: Any, rows: Rows) -> Any:
+    if isinstance(X, pd.DataFrame | pd.Series):
+        return X.iloc[rows]
+    if sparse.issparse(X):
+        return X.tocsr()[rows]
+    return X[rows] if hasattr(X, "shape") else [X[row] for row in rows]
+
+
+def encoded(X: Any) -> Features:
+    """For the surrogate of instance-dependent noise."""
+    if X is None:
+        raise InputError("this noise kind depends on the features: pass X")
+    frame = pd.DataFrame(X.toarray() if sparse.issparse(X) else X).infer_objects()
+    return Features.encode(frame)
+
+
+def _column(y: Any) -> pd.Series:
+    if getattr(y, "ndim", 1) > 1:
+        if y.shape[1:] != (1,):
+            raise InputError(f"y must hold one label a row, not have the shape {y.shape}")
+        y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else y[:, 0]
+    return pd.Series(y)
+
+
+def _sort_key(label: Any) -> tuple[int, Any]:
+    is_number = isinstance(label, int | float | np.number | np.bool_)
+    return (0, float(label)) if is_number else (1, str(label))

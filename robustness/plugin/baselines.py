@@ -1,0 +1,144 @@
+"""`--robustness-save` and `--robustness-compare`, in the bench and in anyone's test suite."""
+
+from collections.abc import Generator
+from functools import cached_property
+from typing import Any
+
+import pytest
+
+from robustness.analysis.gates import Comparison, Status, checked_margins, gate_ids
+from robustness.errors import InputError, StoreWriteError
+from robustness.plugin.late_cases import run_last
+from robustness.plugin.options import path_option, report_folder
+from robustness.plugin.snapshot import snapshot
+from robustness.plugin.state import is_worker
+from robustness.store.files import require_writable, write_atomically
+from robustness.store.saved_run import SavedRun, read_saved_run, write_saved_run
+from robustness.study.markers import STANDARD_MARKERS
+
+
+def activate(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", f"regression: {STANDARD_MARKERS['regression']}")
+    if not is_worker(config):
+        try:
+            config.pluginmanager.register(Baselines(config), "robustness-baselines")
+        except InputError as error:
+            raise pytest.UsageError(str(error)) from None
+
+
+class GateCase(pytest.Item):
+    def __init__(self, *, baselines: "Baselines", gate: str, **node: Any) -> None:
+        super().__init__(**node)
+        self._baselines = baselines
+        self._gate = gate
+        self.add_marker("regression")
+
+    def runtest(self) -> None:
+        gate = self._baselines.comparison.gates[self._gate]
+        if gate.status is Status.FAILED:
+            pytest.fail(gate.reason, pytrace=False)
+        if gate.status is Status.NOT_TESTED:
+            pytest.skip(gate.reason)
+
+    def reportinfo(self) -> tuple[Any, int, str]:
+        return self.path, 0, self.name
+
+
+class Baselines:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._save_to = path_option(config, "--robustness-save")
+        self._compare_with = path_option(config, "--robustness-compare")
+        self._baseline: SavedRun | None = None
+        self._lines: list[str] = []
+        if self._save_to:
+            require_writable(self._save_to.parent)
+            if self._save_to.is_dir():
+                raise InputError(f"--robustness-save: {self._save_to} is a folder; name a file")
+        if self._compare_with:
+            self._baseline = read_saved_run(self._compare_with)
+            given = config.getoption("--robustness-compare-fail") or []
+            self._margins = checked_margins(self._baseline, given)
+            run_last(config, lambda item: isinstance(item, GateCase))
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        assert self._baseline
+        return Comparison(self._baseline, self._current, self._margins)
+
+    @cached_property
+    def _current(self) -> SavedRun:
+        return snapshot(self._config, self._baseline)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> Generator[None]:
+        # A slice such as `-k german` must not switch the gates off; only naming them selects them.
+        selectable = "regression" in self._config.getoption("markexpr")
+        items += self._gate_cases(session) if selectable else []
+        yield
+        items += [] if selectable else self._gate_cases(session)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        idle = any(map(self._config.getoption, ("collectonly", "--robustness-plan")))
+        if idle or session.exitstatus == pytest.ExitCode.USAGE_ERROR:
+            return
+        if session.exitstatus == pytest.ExitCode.INTERRUPTED or self._cut_short(session):
+            self._lines = ["The run stopped early, so nothing was compared or saved."]
+            return
+        try:
+            if self._baseline:
+                self._report_comparison()
+            if self._save_to:
+                self._save(session)
+        except StoreWriteError as error:
+            self._lines.append(str(error))
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._lines:
+            against = f"against {self._compare_with.name}" if self._compare_with else "saved run"
+            terminalreporter.section(f"robustness: {against}")
+            for line in self._lines:
+                terminalreporter.line(line)
+
+    def _cut_short(self, session: pytest.Session) -> bool:
+        """`-x` at a gate or check is no loss: all cells had run by then."""
+        return bool(session.shouldfail or session.shouldstop) and "comparison" not in vars(self)
+
+    def _gate_cases(self, session: pytest.Session) -> list[pytest.Item]:
+        return [
+            GateCase.from_parent(
+                session,
+                name=(name := f"test_gate[{gate.replace('::', '.')}]"),
+                nodeid=f"regression::{name}",
+                baselines=self,
+                gate=gate,
+            )
+            for gate in (gate_ids(self._baseline, self._margins) if self._baseline else [])
+        ]
+
+    def _report_comparison(self) -> None:
+        from robustness.render.gates import markdown, terminal_lines
+
+        self._lines += terminal_lines(self.comparison)
+        summary = report_folder(self._config) / "regression.md"
+        write_atomically(summary, markdown(self.comparison).encode())
+
+    def _save(self, session: pytest.Session) -> None:
+        assert self._save_to
+        finished = sum(cell.status == "ok" for cell in self._current.cells)
+        if not finished:
+            self._lines.append("Not saved: no cell ran, and no test called the robustness fixture.")
+            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+        elif self._save_to == self._compare_with and self.comparison.failed:
+            self._lines.append(
+                f"Not saved: a gate failed, so {self._save_to.name} stays as it was."
+            )
+        else:
+            write_saved_run(self._save_to, self._current)
+            absent = len(self._current.cells) - finished
+            lacking = f", and {absent:,} without a result" if absent else ""
+            self._lines.append(f"Saved {finished:,} cells{lacking}: {self._save_to}")

@@ -1,0 +1,79 @@
+"""Carry what the `robustness` fixture measured to the main process, and show it at the end."""
+
+from collections.abc import Callable, Generator
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from robustness.plugin.state import is_worker
+
+if TYPE_CHECKING:
+    from robustness.api.evaluation import Evaluation
+
+#: Built-in types only, since it travels on a report from an xdist worker.
+Call = dict[str, Any]
+
+_UNSENT = pytest.StashKey[list[Call]]()
+
+
+class FixtureCalls:
+    def __init__(self, config: pytest.Config) -> None:
+        self._is_main = not is_worker(config)
+        #: By node id, in the order in which each test made them.
+        self.calls: dict[str, list[Call]] = {}
+        self.failed: set[str] = set()
+
+    def evaluator(self, item: pytest.Item) -> Callable[..., "Evaluation"]:
+        from robustness.api.evaluation import evaluate
+        from robustness.errors import InputError
+
+        def measure(*arguments: Any, **keywords: Any) -> "Evaluation":
+            __tracebackhide__ = True
+            try:
+                result = evaluate(*arguments, **keywords)
+            except InputError as error:
+                raise error.with_traceback(None) from None
+            item.stash.setdefault(_UNSENT, []).append(_as_call(result))
+            return result
+
+        return measure
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        report = yield
+        if _UNSENT in item.stash:
+            report.robustness_calls = item.stash[_UNSENT]
+            del item.stash[_UNSENT]
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed:
+            self.failed.add(report.nodeid)
+        if self._is_main and hasattr(report, "robustness_calls"):
+            self.calls.setdefault(report.nodeid, []).extend(report.robustness_calls)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self.failed.add(report.nodeid)
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self.calls:
+            from robustness.render.fixture_summary import summary_lines
+
+            terminalreporter.section("robustness")
+            for line in summary_lines(self.calls):
+                terminalreporter.line(line)
+
+
+def _as_call(result: "Evaluation") -> Call:
+    return {
+        "model": result.model,
+        "condition": f"{result.noise} {result.rate:g}",
+        "seeds": len(result.per_seed),
+        "clean_score": result.clean_score,
+        "score": result.score,
+        "degradation": result.degradation,
+        "interval": result.interval(),
+        "cells": [vars(cell) for cell in result._cells],
+        "versions": result._versions,
+    }

@@ -1,0 +1,127 @@
+"""A comparison with a baseline, for the terminal and for a pull request."""
+
+import math
+import statistics
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable
+
+from tabulate import tabulate
+
+from robustness.analysis.gates import Comparison, MetricGate, Status, named
+from robustness.analysis.wording import counted
+from robustness.render import numbers
+from robustness.render.document import Block, Bullets, Document, Paragraph, Section, Table
+from robustness.render.markdown import to_markdown
+
+WIDTH = 100
+_COLUMNS = ["model", "condition", "metric", "before", "after", "change", "p", "detects", "gate"]
+_LEGEND = (
+    "p is one-sided, after Holm's correction over the gates. `detects` is the smallest true drop "
+    "that the gate would catch four times in five."
+)
+
+
+def terminal_lines(comparison: Comparison) -> list[str]:
+    lines = _wrapped([_versions(comparison), _verdict(comparison), *_remarks(comparison)])
+    if changed := _changed(comparison):
+        # A test's id can fill the line, so each model heads its own rows.
+        by_model = defaultdict(list)
+        for gate in changed:
+            by_model[" ".join(gate.group.variant)].append(_row(gate)[1:])
+        rows = [row for each in by_model.values() for row in each]
+        header, *body = tabulate(rows, _COLUMNS[1:], "plain", disable_numparse=True).splitlines()
+        lines += ["", f"  {header}"]
+        for model, own in by_model.items():
+            lines += [*_wrapped([model]), *(f"  {body.pop(0)}" for _ in own)]
+        lines += _wrapped([_LEGEND])
+    return lines
+
+
+def markdown(comparison: Comparison) -> str:
+    blocks: list[Block] = [Paragraph(_versions(comparison)), Paragraph(_verdict(comparison))]
+    if remarks := _remarks(comparison):
+        blocks.append(Bullets(remarks))
+    changed = _changed(comparison)
+    if failed := [gate for gate in changed if gate.status is Status.FAILED]:
+        blocks.append(Table(_COLUMNS, [_row(gate) for gate in failed]))
+    if others := [gate for gate in changed if gate.status is not Status.FAILED]:
+        table = Table(_COLUMNS, [_row(gate) for gate in others])
+        blocks.append(Section("Changes that fail no gate", [table], folded=True))
+    if changed:
+        blocks.append(Paragraph(_LEGEND.replace("`", "'")))
+    outcome = "failed" if comparison.failed else "identical" if comparison.identical else "passed"
+    return to_markdown(Document(f"Robustness to label noise: {outcome}", blocks))
+
+
+def _versions(comparison: Comparison) -> str:
+    changes = [f"{name} {old} -> {new}" for name, (old, new) in comparison.version_changes.items()]
+    return f"Versions: {', '.join(changes) or 'unchanged'}."
+
+
+def _verdict(comparison: Comparison) -> str:
+    tested = [gate for gate in comparison.gates.values() if gate.status is not Status.NOT_TESTED]
+    cells = counted(len(comparison.pairs), "cell")
+    if comparison.failed:
+        return f"FAILED: {len(comparison.failed)} of {counted(len(tested), 'gate')}, on {cells}."
+    if comparison.identical:
+        return f"Results are identical in all {cells}."
+    return f"No regression detected: {counted(len(tested), 'gate')} passed, on {cells}."
+
+
+def _remarks(comparison: Comparison) -> list[str]:
+    remarks = [
+        f"{gate.reason}."
+        for gate in comparison.gates.values()
+        if (gate.status is Status.FAILED and math.isnan(getattr(gate, "before", math.nan)))
+        or (gate.status is Status.NOT_TESTED and gate.id in comparison.baseline.claims)
+    ]
+    if comparison.added:
+        remarks.append(f"Added, so not compared: {named(comparison.added)}.")
+    if comparison.deselected:
+        remarks.append(f"Deselected or removed, so not compared: {named(comparison.deselected)}.")
+    if same := [model for model in _unchanged_models(comparison) if not comparison.identical]:
+        remarks.append(f"Identical at every gate: {', '.join(same)}.")
+    for metric, margin in comparison.margins.items():
+        gates = (gate for gate in comparison.metric_gates if gate.metric == metric)
+        if sizes := [gate.detectable for gate in gates if not math.isnan(gate.detectable)]:
+            remarks.append(
+                f"Smallest drop in {metric} that a gate can detect on this grid (margin {margin:g}): "
+                f"{statistics.median(sizes):.3f} for the median gate, {max(sizes):.3f} at worst."
+            )
+    return remarks
+
+
+def _unchanged_models(comparison: Comparison) -> list[str]:
+    changed = {gate.group.model for gate in _changed(comparison)}
+    models = (gate.group.model for gate in comparison.metric_gates if gate.pairs)
+    return [model for model in dict.fromkeys(models) if model not in changed]
+
+
+def _changed(comparison: Comparison) -> list[MetricGate]:
+    return [g for g in comparison.metric_gates if g.pairs and g.status is not Status.IDENTICAL]
+
+
+def _row(gate: MetricGate) -> list[str]:
+    return [
+        " ".join(gate.group.variant),
+        str(gate.group.condition),
+        gate.metric,
+        numbers.number(gate.before),
+        numbers.number(gate.after),
+        numbers.signed(gate.after - gate.before),
+        numbers.p_value(gate.p),
+        numbers.number(gate.detectable),
+        _outcome(gate),
+    ]
+
+
+def _outcome(gate: MetricGate) -> str:
+    if gate.status is Status.PASSED and gate.beyond_margin:
+        return "passed (unsure)"
+    return "FAILED" if gate.status is Status.FAILED else str(gate.status)
+
+
+def _wrapped(paragraphs: Iterable[str]) -> list[str]:
+    wrap = textwrap.TextWrapper(WIDTH, subsequent_indent="  ", break_on_hyphens=False).wrap
+    return [line for paragraph in paragraphs for line in wrap(paragraph)]

@@ -1,0 +1,143 @@
+"""A run as one small file to commit: a line for each cell, config and version."""
+
+import json
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from robustness.errors import InputError
+from robustness.store.files import read_document, write_atomically
+from robustness.study.cell import NO_MITIGATION, Cell
+
+KIND, FORMAT = "saved results", 1
+DECIMALS = 6
+_HASH_LENGTH = 10
+_COLUMNS = (
+    *("dataset", "model", "noise", "rate", "label_set", "seed", "mitigation", "params"),
+    *("status", "split", "flips"),
+)
+
+
+@dataclass(frozen=True)
+class SavedCell:
+    """A cell of a study, or one fit behind a `robustness` fixture call, whose model is its test."""
+
+    dataset: str
+    model: str
+    noise: str
+    rate: float | None
+    seed: int
+    label_set: str = ""
+    mitigation: str = NO_MITIGATION
+    params: str = "tuned"
+    #: `ok`, or why there is no result: `failed`, `missing` or `skipped`.
+    status: str = "ok"
+    split: str = ""
+    flips: str = ""
+    metrics: dict[str, float | None] = field(default_factory=dict)
+
+    @property
+    def cell(self) -> Cell:
+        params: Any = self.params
+        point = (self.dataset, self.model, self.noise, self.rate, self.seed, self.label_set)
+        return Cell("", *point, self.mitigation, params)
+
+    @property
+    def hashes(self) -> tuple[str, str]:
+        return self.split[:_HASH_LENGTH], self.flips[:_HASH_LENGTH]
+
+    def value(self, metric: str) -> float:
+        value = self.metrics.get(metric)
+        return math.nan if value is None else value
+
+
+@dataclass(frozen=True)
+class SavedRun:
+    cells: list[SavedCell]
+    versions: dict[str, str] = field(default_factory=dict)
+    #: Tuned configs by name: `params` and `validation_score`.
+    configs: dict[str, dict[str, Any]] = field(default_factory=dict)
+    #: For each stated claim, whether it `holds` (None if that could not be checked) and the `reason`.
+    claims: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @property
+    def metrics(self) -> list[str]:
+        names = (name for c in self.cells for name, value in c.metrics.items() if value is not None)
+        return list(dict.fromkeys(names))
+
+
+@dataclass(frozen=True)
+class _Config:
+    params: dict[str, Any]
+    validation_score: float | None
+
+
+@dataclass(frozen=True)
+class _Claim:
+    holds: bool | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class _File:
+    versions: dict[str, str]
+    configs: dict[str, _Config]
+    claims: dict[str, _Claim]
+    columns: list[str]
+    cells: list[list[Any]]
+
+
+def read_saved_run(path: Path) -> SavedRun:
+    file = read_document(path, KIND, FORMAT, _File)
+    cells, adapter = [], TypeAdapter(SavedCell)
+    for number, row in enumerate(file.cells, start=1):
+        try:
+            values = dict(zip(file.columns, row, strict=True))
+            named = {column: values.pop(column) for column in _COLUMNS}
+            cells.append(adapter.validate_python(named | {"metrics": values}))
+        except (KeyError, ValueError, ValidationError):
+            raise InputError(f"{path} is damaged: cell {number} does not fit its columns") from None
+    configs = {name: vars(config) for name, config in file.configs.items()}
+    return SavedRun(cells, file.versions, configs, {n: vars(c) for n, c in file.claims.items()})
+
+
+def write_saved_run(path: Path, run: SavedRun) -> None:
+    """Holds no time and no path, so an unchanged result gives an unchanged file."""
+    metrics = run.metrics
+    parts = [
+        f'"kind": "{KIND}"',
+        f'"format": {FORMAT}',
+        _object("versions", run.versions),
+        _object("configs", run.configs),
+        _object("claims", run.claims),
+        f'"columns": {_json([*_COLUMNS, *metrics])}',
+        _lines('"cells": [', (_json(_row(cell, metrics)) for cell in run.cells), "]"),
+    ]
+    write_atomically(path, ("{\n" + ",\n".join(parts) + "\n}\n").encode())
+
+
+def _row(cell: SavedCell, metrics: list[str]) -> list[Any]:
+    values = (cell.metrics.get(name) for name in metrics)
+    return [
+        *(getattr(cell, column) for column in _COLUMNS[:-2]),
+        *cell.hashes,
+        *(None if value is None else round(value, DECIMALS) for value in values),
+    ]
+
+
+def _object(name: str, entries: dict[str, Any]) -> str:
+    return _lines(
+        f'"{name}": {{', (f"{_json(k)}: {_json(entries[k])}" for k in sorted(entries)), "}"
+    )
+
+
+def _lines(opening: str, lines: Iterable[str], closing: str) -> str:
+    return opening + ",".join(f"\n {line}" for line in lines) + f"\n{closing}"
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
