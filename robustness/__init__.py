@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from robustness.api.corruption import corrupt
     from robustness.api.evaluation import Evaluation, evaluate
+    from robustness.diagnose.training import train
 
-__all__ = ["Evaluation", "corrupt", "evaluate"]
+__all__ = ["Evaluation", "corrupt", "evaluate", "train"]
 
 _HOMES = {
     "Evaluation": "robustness.api.evaluation",
     "corrupt": "robustness.api.corruption",
     "evaluate": "robustness.api.evaluation",
+    "train": "robustness.diagnose.training",
 }
 
 
