@@ -111,6 +111,13 @@ def train_once(arm, source, backbone, task):
     return tagger, now(backbone.device) - started
 
 
+def spelled(scores):
+    by_seed = " ".join(f"{score:.4f}" for score in scores)
+    if len(scores) < 2:
+        return by_seed
+    return f"{statistics.mean(scores):.4f}, sd {statistics.stdev(scores):.4f} ({by_seed})"
+
+
 def compare(options, corpus, backbone):
     train = corpus.train[: options.sentences]
     shared = {"learning_rate": options.rate, "context": options.context}
@@ -133,12 +140,12 @@ def compare(options, corpus, backbone):
             arm,
             len(train) * options.epochs / statistics.mean(seconds[arm]),
             sum(seconds[options.arms[0]]) / sum(seconds[arm]),
-            " ".join(f"{score:.4f}" for score in scores[arm]),
+            spelled(scores[arm]),
         ]
         for arm in options.arms
     ]
     print(f"{len(train)} sentences, context {options.context}, bf16 hardware: {backbone.has_bf16}")
-    print(tabulate(rows, ["loop", "sentences/s", "speed-up", "test F1 by seed"], floatfmt=FORMATS))
+    print(tabulate(rows, ["loop", "sentences/s", "speed-up", "test F1"], floatfmt=FORMATS))
 
 
 def parser():

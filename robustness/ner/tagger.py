@@ -99,11 +99,25 @@ class Tagger(nn.Module):
                 mask[row, : len(window.ids)] = 1
                 positions += [row * width + position for position in window.positions]
                 words += range(first_word[number], first_word[number + 1])
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16):
+            with (
+                torch.autocast(self.device.type, torch.bfloat16, enabled=self._bf16),
+                _without_cudnn_attention(),
+            ):
                 output = self.encoder(input_ids=self.tensor(ids), attention_mask=self.tensor(mask))
             vectors = output.last_hidden_state.flatten(0, 1).index_select(0, self.tensor(positions))
             logits.append(self.head(self.dropout(vectors.to(self.head.weight.dtype))))
         return torch.cat(logits).index_select(0, self.tensor(np.argsort(words)))
+
+
+@contextmanager
+def _without_cudnn_attention() -> Iterator[None]:
+    """cuDNN builds a plan for every new shape, and nearly every pass here has one."""
+    was_enabled = torch.backends.cuda.cudnn_sdp_enabled()
+    torch.backends.cuda.enable_cudnn_sdp(False)
+    try:
+        yield
+    finally:
+        torch.backends.cuda.enable_cudnn_sdp(was_enabled)
 
 
 def decode(numbers: NDArray[np.integer], tags: list[str], like: Sequence[Sentence]) -> list[Tags]:

@@ -138,7 +138,8 @@ def _seen(baselines: Sequence[Runs]) -> Table:
         return f"{number(runs.mean(f'{name}_f1'))} ({size})"
 
     def commonest(runs: Runs) -> str:
-        errors = runs.values("details", "seen_noisy_errors")[0] if runs.noise == REAL else {}
+        by_seed = runs.values("details", "seen_noisy_errors")
+        errors = by_seed[0] if by_seed and runs.noise == REAL else {}
         return ", ".join(f"{kind} ({count})" for kind, count in [*errors.items()][:3])
 
     rows = [
