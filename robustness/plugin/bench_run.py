@@ -50,6 +50,8 @@ class BenchRun:
         self.to_run: list[Cell] = []
         self.failures: dict[Cell, str] = {}
         self.other_shards: set[Cell] = set()
+        #: Outcomes that the jobs of a submission have reported. They come before the store.
+        self.settled: dict[Cell, CellRecord | Absence] = {}
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -87,6 +89,8 @@ class BenchRun:
     def _outcome(self, cell: Cell, asked: bool) -> "CellRecord | Absence":
         from robustness.store.long_table import Absence
 
+        if cell in self.settled:
+            return self.settled[cell]
         if cell in self.failures:
             return Absence("failed", self.failures[cell])
         if record := self.track.stored(cell) or self._from_any_environment(cell):

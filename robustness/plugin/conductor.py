@@ -114,6 +114,8 @@ class Conductor:
     def _verdicts(self) -> list[str]:
         from robustness.render.terminal import summary
 
+        if elsewhere := self._run.table["reason"].eq("in another shard").sum():
+            return [f"No verdict: {elsewhere:,} cells are in other shards. Merge, then report."]
         sections = {name for name in REPORT_SECTIONS if self._config.getoption(f"--report-{name}")}
         selected = {cell.condition for cell in self._run.selected.values()}
         conditions = [each for each in self._run.study.conditions if each in selected]
