@@ -15,6 +15,7 @@ COMMANDS = {
     "tune": "write a study's tuned configs to a file",
     "compare": "gate one saved run against another",
     "merge": "join the stores of several shards or machines",
+    "submit": "send a study to Slurm in shards, with a last job that checks and reports",
 }
 
 

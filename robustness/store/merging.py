@@ -1,10 +1,12 @@
 """Join stores by copying, unless they disagree."""
 
+import itertools
 import json
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from robustness.errors import InputError
 from robustness.store.files import write_atomically
@@ -13,6 +15,11 @@ from robustness.store.store import Store
 _PATTERNS = ("configs/*.json", "cells/*.json", "skips/*.json", "trials/*/*.json", "fits/*.npz")
 #: What must agree between two records of one name. Fits and trials matter only through these.
 _RESULTS = {"configs": ("params",), "cells": ("metrics", "split", "flips")}
+_MOST_CONFLICTS_NAMED = 5
+_CONFLICT = (
+    "nothing was merged: the stores hold different results for the same work. Run all shards with "
+    "the same versions on the same kind of machine, or freeze the configs with `robustness tune`."
+)
 
 
 @dataclass
@@ -22,27 +29,49 @@ class Merge:
     damaged: list[Path] = field(default_factory=list)
 
 
+class UsedTuning(NamedTuple):
+    name: str
+    key: str
+    params: str
+
+
+class _Content(NamedTuple):
+    result: str
+    tuning: UsedTuning | None = None
+
+
+def tuning_of(details: Mapping[str, Any]) -> UsedTuning | None:
+    """From a cell record's details, in a form that can be compared."""
+    if not (tuning := details.get("tuning")):
+        return None
+    return UsedTuning(tuning["name"], tuning["key"], json.dumps(tuning["params"], sort_keys=True))
+
+
 def merge_stores(sources: Sequence[Path], destination: Path) -> Merge:
     """Nothing is written if any two records conflict. The sources are left as they are."""
     for source in sources:
-        if not any(_names(source)):
-            raise InputError(f"{source} is not a result store: it holds no records")
-    outcome = Merge()
-    first_seen: dict[Path, tuple[Path, Any]] = {}
-    conflicts = []
+        _require_store(source)
+    folders: dict[Path, Path] = {}
     for folder in [destination, *sources]:
+        folders.setdefault(folder.resolve(), folder)
+    outcome, conflicts = Merge(), []
+    first_seen: dict[Path, tuple[Path, str]] = {}
+    tunings: dict[Path, set[UsedTuning]] = defaultdict(set)
+    for folder in folders.values():
         for name in _names(folder):
-            if (result := _result(Store(folder), name)) is None:
+            if (content := _read(Store(folder), name)) is None:
                 outcome.damaged.append(folder / name)
-            elif name not in first_seen:
-                first_seen[name] = (folder, result)
-            elif first_seen[name][1] == result:
+                continue
+            if content.tuning:
+                tunings[folder].add(content.tuning)
+            if name not in first_seen:
+                first_seen[name] = (folder, content.result)
+            elif first_seen[name][1] == content.result:
                 outcome.already_there += 1
             else:
-                conflicts.append(f"  {name} differs between {first_seen[name][0]} and {folder}")
-    if conflicts:
-        more = [f"  and {len(conflicts) - 5} more"] if len(conflicts) > 5 else []
-        raise InputError("\n".join([_CONFLICT, *conflicts[:5], *more]))
+                conflicts.append(f"{name} differs between {first_seen[name][0]} and {folder}")
+    named = dict.fromkeys(folders[source.resolve()] for source in sources)
+    _refuse([*_tuned_differently({folder: tunings[folder] for folder in named}), *conflicts])
     for name, (folder, _) in first_seen.items():
         if folder != destination:
             write_atomically(destination / name, (folder / name).read_bytes())
@@ -50,21 +79,55 @@ def merge_stores(sources: Sequence[Path], destination: Path) -> Merge:
     return outcome
 
 
-_CONFLICT = (
-    "nothing was merged: the stores hold different results for the same work. Run all shards with "
-    "the same versions on the same kind of machine, or freeze the configs with `robustness tune`."
-)
+def _require_store(source: Path) -> None:
+    if not source.exists():
+        raise InputError(f"there is no folder {source}")
+    if not source.is_dir():
+        raise InputError(f"{source} is a file; a store is a folder, so unpack an archive first")
+    if not any(_names(source)):
+        inside = next((path for path in sorted(source.glob("*")) if any(_names(path))), None)
+        hint = f" Name the stores inside it, such as {inside}." if inside else ""
+        raise InputError(f"{source} is not a result store: it holds no records.{hint}")
+
+
+def _tuned_differently(tunings: Mapping[Path, set[UsedTuning]]) -> Iterator[str]:
+    """Configs from a file leave no record of their own, so only the cells can tell."""
+    params: dict[tuple[str, str], dict[Path, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for folder, used in tunings.items():
+        for tuning in used:
+            params[tuning.name, tuning.key][folder].add(tuning.params)
+    for (name, _), by_folder in sorted(params.items()):
+        for one, other in itertools.combinations(by_folder, 2):
+            # A store may also hold results from before the file was rewritten.
+            if by_folder[one].isdisjoint(by_folder[other]):
+                yield f"the tuned config of {name!r} differs between {one} and {other}"
+
+
+def _refuse(conflicts: Sequence[str]) -> None:
+    if conflicts:
+        lines = list(conflicts[:_MOST_CONFLICTS_NAMED])
+        if more := len(conflicts) - len(lines):
+            lines.append(f"and {more:,} more")
+        raise InputError("\n  ".join([_CONFLICT, *lines]))
 
 
 def _names(folder: Path) -> Iterator[Path]:
     for pattern in _PATTERNS:
-        yield from (path.relative_to(folder) for path in sorted(folder.glob(pattern)))
+        # Archives made on macOS put a hidden file beside each record.
+        paths = (path for path in sorted(folder.glob(pattern)) if not path.name.startswith("."))
+        yield from (path.relative_to(folder) for path in paths)
 
 
-def _result(store: Store, name: Path) -> str | None:
+def _read(store: Store, name: Path) -> _Content | None:
     """None if the record is damaged."""
-    if name.suffix == ".npz":
-        return "" if store.read_fit(name.stem) else None
-    if (record := store.read_json(name.with_suffix("").as_posix())) is None:
+    try:
+        if name.suffix == ".npz":
+            return _Content("") if store.read_fit(name.stem) else None
+        if not isinstance(record := store.read_json(name.with_suffix("").as_posix()), dict):
+            return None
+        result = [record[key] for key in _RESULTS.get(name.parts[0], ())]
+        return _Content(json.dumps(result, sort_keys=True), tuning_of(record.get("details", {})))
+    except (KeyError, TypeError, AttributeError):
         return None
-    return json.dumps([record[key] for key in _RESULTS.get(name.parts[0], ())], sort_keys=True)
+    except OSError as error:
+        raise InputError(f"cannot read {store.folder / name}: {error.strerror}") from None
