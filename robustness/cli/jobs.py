@@ -1,5 +1,8 @@
 """The jobs of `robustness submit`, and how submitit sends them to Slurm or runs them here."""
 
+import math
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -60,17 +63,19 @@ def try_on_slurm(array: Array) -> None:
     if len(array.jobs) > 1:
         options["array"] = f"0-{len(array.jobs) - 1}"
     flags = [f"--{key}" if value is True else f"--{key}={value}" for key, value in options.items()]
-    trial = subprocess.run(
-        ["sbatch", "--test-only", "--wrap=true", *flags],
-        capture_output=True,
-        text=True,
-        errors="replace",
-        check=False,
-    )
+    trial = _ask("sbatch", "--test-only", "--wrap=true", *flags)
     if trial.returncode:
         raise InputError(
             f"nothing was submitted: Slurm refuses the {array.name} job ({' '.join(flags)}).\n"
             f"{trial.stderr.strip()}"
+        )
+    # By default Slurm accepts a job that is too long for its partition, and never starts it.
+    partition = re.search(r"in partition (\S+)", trial.stderr)
+    limit_may_differ = "qos" in options or "," in str(options.get("partition"))
+    if partition and not limit_may_differ and array.minutes > (most := _minutes_in(partition[1])):
+        raise InputError(
+            f"nothing was submitted: partition {partition[1]} allows {most:.0f} minutes, "
+            f"and --minutes is {array.minutes}"
         )
 
 
@@ -120,3 +125,17 @@ def _queue(array: Array, **parameters: Any) -> str:
         **parameters,
     )
     return executor.submit_array(array.jobs)[0].job_id.partition("_")[0]
+
+
+def _minutes_in(partition: str) -> float:
+    if not shutil.which("sinfo"):
+        return math.inf
+    limit = _ask("sinfo", "--noheader", "--format=%l", f"--partition={partition}").stdout
+    if not (parts := re.match(r"(?:(\d+)-)?(?:(\d+):)?(\d+):\d+", limit)):
+        return math.inf
+    days, hours, minutes = map(int, parts.groups("0"))
+    return (days * 24 + hours) * 60 + minutes
+
+
+def _ask(*command: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)

@@ -160,7 +160,7 @@ def _arrays(
     # Even one worker is a process of its own, so that a crash costs one cell and not the job.
     workers = f"--numprocesses={options.cpus // study.threads}"
     device = {"cpu": "--robustness-device=cpu", "gpu": "--robustness-device=cuda"}
-    report = ("--numprocesses=0", "--robustness-report-only", "--report-ranking", "--tb=no")
+    report = ("--numprocesses=0", "--robustness-report-only", "--tb=no", "-rN")
     return [
         *(array(name, list(shards[name]), options.cpus, workers, device[name]) for name in shards),
         array(LAST_JOB, [LAST_JOB], 1, *report),
