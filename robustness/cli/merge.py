@@ -27,7 +27,7 @@ def run(options: argparse.Namespace) -> int:
     for path in merge.damaged:
         print(f"Left out, as damaged: {path}")
     print(
-        f"Copied {merge.copied:,} records into {options.robustness_store}; "
-        f"{merge.already_there:,} were there already."
+        f"Copied {merge.copied:,} record{'s' * (merge.copied != 1)} into "
+        f"{options.robustness_store}; {merge.already_there:,} were there already."
     )
     return 0

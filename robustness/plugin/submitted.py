@@ -14,8 +14,10 @@ from robustness.plugin.cell_cases import cell_of
 from robustness.plugin.state import bench_run, is_worker
 from robustness.store.merging import tuning_of
 from robustness.store.records import CellRecord
+from robustness.store.store import Store
 from robustness.store.submission import LAST_JOB, Receipt, Submission
 from robustness.study.cell import Cell
+from robustness.study.study import Study
 
 if TYPE_CHECKING:
     from robustness.store.long_table import Absence
@@ -75,23 +77,12 @@ class ShardJob:
 
 
 class LastJob:
-    """Reports the very records that the jobs vouch for.
-
-    A plain report from the store would fill a killed job's gaps with results of older code, and
-    would prefer a CPU's result to the one that a GPU job has just made.
-    """
+    """Checks and reports as any run does, and fails unless every cell is accounted for."""
 
     def __init__(self, run: BenchRun, submission: Submission) -> None:
         self._submission = submission
-        self._job_of = {cell: job for job, cells in submission.jobs.items() for cell in cells}
-        receipts = {
-            cell: r for job in submission.jobs for cell, r in submission.receipts(job).items()
-        }
-        outcomes = {
-            cell: self._outcome(run, cell, receipts.get(cell.id)) for cell in run.study.cells
-        }
-        run.settled = outcomes | _tuned_differently(outcomes)
-        self._total = len(outcomes)
+        run.settled = settled_outcomes(run.study, run.store, submission)
+        self._total = len(run.settled)
         self._lacking = [
             cell
             for cell, outcome in run.settled.items()
@@ -108,7 +99,8 @@ class LastJob:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if not self._lacking:
             return
-        jobs = list(dict.fromkeys(filter(None, (self._job_of.get(c.id) for c in self._lacking))))
+        job_of = self._submission.job_of
+        jobs = list(dict.fromkeys(job_of[cell.id] for cell in self._lacking if cell.id in job_of))
         terminalreporter.section("robustness: INCOMPLETE")
         terminalreporter.line(f"{len(self._lacking):,} of {self._total:,} cells have no result.")
         for job in jobs[:_MOST_LOGS_NAMED]:
@@ -118,19 +110,31 @@ class LastJob:
             terminalreporter.line(f"  and {len(jobs) - _MOST_LOGS_NAMED} more jobs")
         terminalreporter.line("Finished fits are stored: repeat `robustness submit` to go on.")
 
-    def _outcome(
-        self, run: BenchRun, cell: Cell, receipt: Receipt | None
-    ) -> "CellRecord | Absence":
-        from robustness.store.long_table import Absence
 
-        if cell.id not in self._job_of:
+def settled_outcomes(
+    study: Study, store: Store, submission: Submission
+) -> "dict[Cell, CellRecord | Absence]":
+    """The very records that the jobs vouch for.
+
+    A plain report from the store would fill a killed job's gaps with results of older code, and
+    would prefer a CPU's result to the one that a GPU job has just made.
+    """
+    from robustness.store.long_table import Absence
+
+    receipts = {job: submission.receipts(job) for job in submission.jobs}
+
+    def outcome(cell: Cell) -> CellRecord | Absence:
+        if (job := submission.job_of.get(cell.id)) is None:
             return Absence("missing", "added to the study after it was submitted")
-        if receipt is None:
-            return Absence("missing", f"job {self._job_of[cell.id]} did not finish it")
+        if (receipt := receipts[job].get(cell.id)) is None:
+            return Absence("missing", f"job {job} did not finish it")
         if receipt.status != "ok":
             return Absence(receipt.status, receipt.detail)
-        record = run.store.read_cell(cell.key, receipt.detail)
+        record = store.read_cell(cell.key, receipt.detail)
         return record or Absence("missing", "the study or the store changed after it ran")
+
+    outcomes = {cell: outcome(cell) for cell in study.cells}
+    return outcomes | _tuned_differently(outcomes)
 
 
 def _tuned_differently(outcomes: "dict[Cell, CellRecord | Absence]") -> "dict[Cell, Absence]":

@@ -39,6 +39,10 @@ class Submission:
         """The ids of each job's cells."""
         return read_document(self.folder / "jobs.json", _KIND, FORMAT, dict[str, list[str]], "jobs")
 
+    @cached_property
+    def job_of(self) -> dict[str, str]:
+        return {cell: job for job, cells in self.jobs.items() for cell in cells}
+
     def log(self, job: str) -> Path:
         return self.folder / f"{job}.log"
 
