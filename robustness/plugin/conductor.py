@@ -66,7 +66,8 @@ class Conductor:
         except (InputError, OSError) as error:
             self._lines += ["", f"The reports were not written: {error}"]
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:  # a report alone runs no cell
+        # A report alone runs no cell, and no check fails for a cell that it does not need.
+        if session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
             incomplete = self._run.table["status"].eq("missing").any()
             session.exitstatus = pytest.ExitCode.TESTS_FAILED if incomplete else pytest.ExitCode.OK
 

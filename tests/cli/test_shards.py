@@ -65,3 +65,15 @@ def test_shards_beyond_the_work_are_empty(tmp_path):
     study = study_of(tmp_path, TINY)
     sizes = [len(cells_of_shard(study, Shard(number, 10**12))) for number in (1, 2, 3, 10**12)]
     assert sizes == [3, 3, 0, 0]
+
+
+def test_a_lone_shard_ranks_nothing_and_a_report_without_the_other_fails(bench):
+    """The other shard holds an arm that no check needs, with one model."""
+    bench.write_study(TINY.replace(', "xgboost"', "") + 'arms = [{ params = "default" }]')
+    shard = bench.run("--robustness-shard=1/2", "--report-ranking")
+    assert shard.ret == 0
+    shard.stdout.fnmatch_lines(["No verdict: 3 cells are in other shards.*"])
+    shard.stdout.no_fnmatch_line("*mean rank*")
+    report = bench.run("--robustness-report-only")
+    assert report.ret == 1
+    report.stdout.fnmatch_lines(["Note: 3 cells missing:*"])
