@@ -1,5 +1,7 @@
 """Switch the bench on. `bench/conftest.py` calls this, so other runs never meet these hooks."""
 
+import os
+
 import pytest
 
 from robustness.errors import InputError
@@ -14,6 +16,10 @@ from robustness.study.markers import STANDARD_MARKERS
 from robustness.study.study import Study
 
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+# The libraries free and allocate their histograms for every tree. With these, glibc keeps the
+# memory in between, where it would hand it back to the system and fault it in again.
+_MALLOC_VARIABLES = ("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_")
+_KEPT_BYTES = 128 * 2**20
 
 
 def activate(config: pytest.Config) -> None:
@@ -24,7 +30,7 @@ def activate(config: pytest.Config) -> None:
     except InputError as error:
         raise pytest.UsageError(str(error)) from None
     _register_markers(config, run.study)
-    _limit_threads(config, run.study.threads)
+    _set_environment(config, run.study.threads)
     run_last(config, lambda item: item.get_closest_marker("confound") is not None)
     config.pluginmanager.register(CellCases(run), "robustness-cells")
     if is_worker(config):
@@ -43,9 +49,11 @@ def _register_markers(config: pytest.Config, study: Study) -> None:
         config.addinivalue_line("markers", f"{name}: {description}")
 
 
-def _limit_threads(config: pytest.Config, threads: int) -> None:
+def _set_environment(config: pytest.Config, threads: int) -> None:
     """For libraries not yet loaded, here and in the workers; threadpoolctl sees to the others."""
     environment = pytest.MonkeyPatch()
     config.add_cleanup(environment.undo)
     for variable in _THREAD_VARIABLES:
         environment.setenv(variable, str(threads))
+    for variable in _MALLOC_VARIABLES:
+        environment.setenv(variable, os.environ.get(variable, str(_KEPT_BYTES)))

@@ -66,9 +66,6 @@ class Store:
     def count_json(self, folder: str) -> int:
         return sum(1 for _ in (self.folder / folder).glob("*.json"))
 
-    def has_json(self, name: str) -> bool:
-        return (self.folder / f"{name}.json").exists()
-
     def read_json(self, name: str) -> dict[str, Any] | None:
         path = self.folder / f"{name}.json"
         with _absent_if_unreadable(path):

@@ -23,6 +23,10 @@ ACCEPTED_GAP = 0.05
 PartName = Literal["train", "validation"]
 
 
+def generator(seed: int, part: PartName, dataset_rows: int) -> np.random.Generator:
+    return np.random.default_rng([seed, zlib.crc32(part.encode()), dataset_rows])
+
+
 class NoisyLabels:
     def __init__(self, cell: Cell, split: Split, study: TabularStudy, store: Store) -> None:
         self._cell = cell
@@ -71,7 +75,7 @@ class NoisyLabels:
         part: Part = getattr(self._split, name)
         if cell.noise == CLEAN:
             return part.labels
-        rng = np.random.default_rng([cell.seed, zlib.crc32(name.encode()), len(dataset.labels)])
+        rng = generator(cell.seed, name, len(dataset.labels))
         if cell.noise in (REAL, SAME_RATE, SAME_MATRIX):
             real = dataset.real_labels(cell.label_set)[part.rows]
             if cell.noise == SAME_RATE:

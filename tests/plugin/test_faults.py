@@ -50,7 +50,14 @@ def with_fault(bench):
 
 def start(bench, *options):
     command = [sys.executable, "-m", "pytest", *bench.arguments(*options)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True)
+    return subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A shell's background job ignores Ctrl-C, and so would its children.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
 
 
 def logged_fits(bench):
@@ -62,7 +69,7 @@ def assert_only_that_cell_failed(bench, result):
     statuses = bench.cells().set_index("id")["status"]
     assert statuses.pop(FAULTY_CELL) == "failed"
     assert statuses.tolist() == ["ok"] * 7
-    result.stdout.fnmatch_lines(["*symmetric 0.5*incomplete*"])
+    result.stdout.fnmatch_lines(["*INCOMPLETE: 1 cell failed*"])
 
 
 def test_a_worker_killed_for_memory_fails_one_cell(bench, with_fault):
@@ -107,7 +114,7 @@ def test_a_run_stopped_halfway_and_repeated_equals_an_unbroken_one(bench, with_f
         assert process.poll() is None
         time.sleep(0.05)
     os.killpg(process.pid, how)
-    process.communicate()
+    process.communicate(timeout=60)
     finished = bench.fits()
     assert finished
 

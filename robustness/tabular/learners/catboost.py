@@ -34,9 +34,8 @@ class CatBoost(Learner):
         if not settings.gpu_protocol and settings.gpu is None:
             knobs["column_share"] = lambda share: {"rsm": share}
         binary = settings.classes == 2
-        multiclass = {"loss_function": "MultiClass", "classes_count": settings.classes}
         return {
-            **({"loss_function": "Logloss"} if binary else multiclass),
+            "loss_function": "Logloss" if binary else "MultiClass",
             **({} if settings.gpu is None else {"task_type": "GPU", "devices": str(settings.gpu)}),
             "iterations": settings.trees,
             # These three defaults move with the tree count or the device. They are pinned to what
@@ -57,18 +56,21 @@ class CatBoost(Learner):
         params, threads = self.native_params(settings), settings.threads
         model = catboost.CatBoostClassifier(**params)
         model.fit(_pool(data.features, threads, label=data.labels, weight=data.weights))
-        fitted = _Fitted(model, params)
+        fitted = _Fitted(model, params, settings.classes)
         if data.validation:
             # Scored afterwards: an `eval_set` would change the automatic learning rate.
             features, labels = data.validation
             stages = model.staged_predict_proba(_pool(features, threads), thread_count=threads)
-            fitted.validation_losses = np.array([row_losses(s, labels).mean() for s in stages])
+            losses = [row_losses(fitted.for_all_classes(stage), labels).mean() for stage in stages]
+            fitted.validation_losses = np.array(losses)
         return fitted
 
 
 class _Fitted(FittedModel):
-    def __init__(self, model: Any, params: dict[str, Any]) -> None:
+    def __init__(self, model: Any, params: dict[str, Any], classes: int) -> None:
         self._model = model
+        self._classes = classes
+        self._trained_classes = model.classes_.astype(int)
         self._threads = params["thread_count"]
         self.params = params
         used = self.all_params()
@@ -79,9 +81,15 @@ class _Fitted(FittedModel):
 
     def probabilities(self, features: Features, trees: int | None = None) -> Floats:
         pool = _pool(features, self._threads)
-        return np.asarray(
+        return self.for_all_classes(
             self._model.predict_proba(pool, ntree_end=trees or 0, thread_count=self._threads)
         )
+
+    def for_all_classes(self, probabilities: Floats) -> Floats:
+        """CatBoost has no column for a class that the training rows lack."""
+        whole = np.zeros((len(probabilities), self._classes))
+        whole[:, self._trained_classes] = probabilities
+        return whole
 
     def importances(self, trees: int | None = None) -> Floats:
         """CatBoost has no gain; this is its own default, the change in predictions."""
