@@ -199,7 +199,7 @@ def test_bad_method_settings_are_refused_before_training(open_track, method, mes
 def test_without_the_extra_one_message_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setattr(preflight, "find_spec", lambda name: None)
     track = toy.open_track(toy.write_corpus(tmp_path), toy.study_text("some/encoder"))
-    with pytest.raises(InputError, match=r"pip install 'pytest-robustness\[ner\]'"):
+    with pytest.raises(InputError, match=r"pip install '\.\[ner\]'"):
         track.prepare(track.study.cells)
 
 
