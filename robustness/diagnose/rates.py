@@ -14,8 +14,9 @@ from robustness.tabular.noise_model import NoiseModel
 #: Marks a row that was not re-checked.
 UNCHECKED = -1
 _LITTLE = 0.05
-#: Models miss this many rows of any large table, so less is no evidence of noise.
-_NEGLIGIBLE = 0.005
+#: Models miss some clear rows of any table, and more of a hard one. A low end is no evidence of
+#: noise below this share of the rows, or this share of the high end.
+_NEGLIGIBLE, _NEGLIGIBLE_OF_HIGH = 0.005, 0.1
 
 
 class Certainty(StrEnum):
@@ -42,9 +43,8 @@ class Rate:
 
 def unaided_rate(model: NoiseModel) -> Rate:
     """From the noise that overlap cannot explain, up to all disagreement with the models."""
-    low = _proven(model).mean()
     high = _share_range(model.disagrees.sum(), len(model.labels))[1]
-    return _around(model.rate, low if low >= _NEGLIGIBLE else 0.0, high)
+    return _around(model.rate, _unless_negligible(_proven(model).mean(), high), high)
 
 
 def aided_rate(model: NoiseModel, unaided: Rate, checked: Labels, seed: int) -> Rate:
@@ -74,16 +74,17 @@ def class_rates(model: NoiseModel, overall: Rate, checked: Labels) -> list[Rate]
     # Re-checks move the overall rate, and every class's open rows move with it.
     unfound = overall.estimate * len(checked) - found.sum()
     scale = unfound / max(model.counted[is_open].sum(), 1e-9)
+    # Wrong labels in a large class can agree with the models, which lean towards that class.
+    possible = np.maximum(model.disagrees, model.scores)
     rates = []
     for label in range(model.classes):
         members: NDArray[np.bool_] = model.labels == label
         rows = members & is_open
         count = int(rows.sum())
-        shares = (
-            min(scale * model.counted[rows].sum() / max(count, 1), 1),
-            _share_range(min(scale, 1) * proven[rows].sum(), count)[0],
-            _share_range(model.disagrees[rows].sum(), count)[1],
-        )
+        estimate = min(scale * model.counted[rows].sum() / max(count, 1), 1)
+        low = _share_range(min(scale, 1) * proven[rows].sum(), count)[0]
+        high = _share_range(possible[rows].sum(), count)[1]
+        shares = (estimate, _unless_negligible(low, high), high)
         wrong = (found[members].sum() + count * np.array(shares)) / members.sum()
         rates.append(_around(*wrong))
     return rates
@@ -91,6 +92,10 @@ def class_rates(model: NoiseModel, overall: Rate, checked: Labels) -> list[Rate]
 
 def _proven(model: NoiseModel) -> Floats:
     return model.explained * (model.proven_share if model.informative else 0)
+
+
+def _unless_negligible(low: float, high: float) -> float:
+    return low if low >= max(_NEGLIGIBLE, _NEGLIGIBLE_OF_HIGH * high) else 0.0
 
 
 def _share_range(hits: float, rows: int) -> tuple[float, float]:

@@ -19,6 +19,8 @@ from robustness.tables.table import Table
 from robustness.tabular.dataset import download_cache
 from robustness.tabular.encoding import Features
 
+_EPOCH = pd.Timestamp(0, tz="UTC")
+
 
 def train(
     table: str | Path,
@@ -81,13 +83,17 @@ class TrainedModel:
             codes, values = pd.factorize(column)
             known = _level_codes(list(trained.cat.categories), list(values))
             return pd.Categorical.from_codes(np.array([*known, -1])[codes], dtype=trained.dtype)
-        if not pd.api.types.is_numeric_dtype(column):
+        if pd.api.types.is_datetime64_any_dtype(column):
+            column = (pd.to_datetime(column, utc=True) - _EPOCH).dt.total_seconds()
+        elif not pd.api.types.is_numeric_dtype(column):
             column = column.astype("string").str.strip(PADDING)
             column = column.mask(column.isin(self._missing))
         try:
             return pd.to_numeric(column).to_numpy(float, na_value=np.nan)
         except ValueError as error:
-            raise InputError(f"column {quoted(name)} must hold plain numbers: {error}") from None
+            raise InputError(
+                f"column {quoted(name)} must hold plain numbers or datetimes: {error}"
+            ) from None
 
 
 def _level_codes(levels: list[str], values: list[Any]) -> list[int]:

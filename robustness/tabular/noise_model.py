@@ -18,7 +18,7 @@ from robustness.tabular.losses import margins_to_probabilities as softmax
 
 #: Disagreement that the matrix leaves unexplained is overlap, or noise near the class boundary.
 #: Nothing in the data tells which; this share of it is counted as noise.
-BOUNDARY_SHARE = 0.2
+BOUNDARY_SHARE = 0.3
 #: Before any data, each class counts as this many rows with this much symmetric noise.
 _PRIOR_ROWS, _PRIOR_RATE = 10.0, 0.15
 #: Less noise is ruled out when it fits worse by this much log-likelihood...
