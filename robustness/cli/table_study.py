@@ -21,8 +21,9 @@ def write_table_study(source: str, options: argparse.Namespace, store: Path) -> 
     require_writable(store)
     reading = read_options(options)
     table = read_table(source, options.target, reading, cache=download_cache())
-    for line in [*table.notes, *(f"Warning: {warning}" for warning in table.warnings)]:
-        print(line)
+    for kind, remarks in (("Note", table.notes), ("Warning", table.warnings)):
+        for remark in remarks:
+            print(f"{kind}: {remark}")
     origin: dict[str, Any]
     if source.startswith("openml:"):
         origin = {"name": source.replace(":", "-"), "openml": int(source.partition(":")[2])}
@@ -57,5 +58,7 @@ def write_table_study(source: str, options: argparse.Namespace, store: Path) -> 
     }
     file = store / "studies" / f"{digest(settings)}.toml"
     write_atomically(file, tomli_w.dumps(settings).encode())
-    print(f"The study is in {file}; copy it to change the grid.", flush=True)
+    print("The labels are taken to be right; `robustness diagnose` tells whether they are.")
+    print(f"The study is in {file}.")
+    print("To change the grid, edit a copy and give it as --robustness-study.", flush=True)
     return file

@@ -108,7 +108,7 @@ def _loosely(text: str) -> str | float:
     try:
         number = float(text.replace(",", "."))
     except ValueError:
-        return text.casefold()
+        return " ".join(text.casefold().split())
     # A float no longer tells long ids apart.
     return number if abs(number) < 1e15 else text.casefold()
 

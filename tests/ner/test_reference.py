@@ -1,0 +1,70 @@
+"""The committed NER results: they rebuild their reports, and they hold none of the text."""
+
+import json
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from robustness.ner.noisebench import load_english
+from tests.shared_data import DATA, needs_shared_data
+
+ROOT = Path(__file__).resolve().parents[2]
+REFERENCE = ROOT / "reports" / "reference"
+STUDIES = ["ner-wikigold", "noisebench-minilm", "noisebench-minilm-memorisation"]
+
+
+def strings_in(value):
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        return {text for each in value for text in strings_in(each)}
+    return {value} if isinstance(value, str) else set()
+
+
+def words_in(texts):
+    """Digests and version numbers aside."""
+    runs = (run for text in texts for run in re.findall(r"[^\W_]+", text))
+    return {run for run in runs if run.isalpha() and not re.fullmatch(r"[a-f]{10,}", run)}
+
+
+def words_of_records(study):
+    files = [path for path in (REFERENCE / study / "store").rglob("*") if path.is_file()]
+    assert {(path.parent.name, path.suffix) for path in files} == {("cells", ".json")}
+    return words_in(strings_in([json.loads(path.read_bytes()) for path in files]))
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_the_store_alone_rebuilds_the_committed_tables(bench, study):
+    folder = REFERENCE / study
+    before = sorted(folder.rglob("*"))
+    result = bench.run(
+        f"--robustness-study={study}",
+        f"--robustness-store={folder / 'store'}",
+        "--robustness-report-only",
+    )
+    assert result.ret == 0
+    assert set(bench.cells()["status"]) == {"ok"}
+    for name in ("cells.csv", "ranking.csv"):
+        pd.testing.assert_frame_equal(pd.read_csv(bench.reports / name), pd.read_csv(folder / name))
+    assert sorted(folder.rglob("*")) == before
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_every_word_of_a_record_is_one_of_the_programs_own(study):
+    sources = [*(ROOT / "robustness").rglob("*.py"), ROOT / "bench" / "studies" / f"{study}.toml"]
+    own = words_in(path.read_text(encoding="utf-8") for path in sources)
+    assert words_of_records(study) - own - {"PER", "LOC", "ORG", "MISC", "Linux"} == set()
+
+
+@needs_shared_data
+@pytest.mark.parametrize("study", STUDIES[1:])
+def test_no_record_holds_a_word_of_a_reuters_name(study):
+    corpus = load_english(DATA)
+    sentences = [*corpus.train, *corpus.validation, *corpus.test]
+    names = words_in(each.string(mention) for each in sentences for mention in each.mentions)
+    # Lower-case words of names, such as "of" and "the", are also those of any English text.
+    capitalised = {word for word in names if word[0].isupper()}
+    assert len(capitalised) > 4000
+    assert words_of_records(study) & capitalised == set()
