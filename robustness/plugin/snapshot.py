@@ -11,6 +11,7 @@ import pytest
 from robustness.plugin.fixture_calls import FixtureCalls
 from robustness.plugin.state import BENCH_RUN, FIXTURE_CALLS
 from robustness.store.saved_run import SavedCell, SavedRun
+from robustness.study.cell import Cell
 
 if TYPE_CHECKING:
     from robustness.plugin.bench_run import BenchRun
@@ -62,7 +63,7 @@ def _fixture_cells(calls: FixtureCalls) -> Iterator[SavedCell]:
     """Named by their test, so that a test which swaps its model is still compared."""
     for test in sorted(calls.calls):
         earlier: Counter[str] = Counter()
-        cells = {}
+        cells: dict[Cell, SavedCell] = {}
         for call in calls.calls[test]:
             earlier[call["condition"]] += 1
             count = earlier[call["condition"]]

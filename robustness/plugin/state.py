@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from robustness.plugin.bench_run import BenchRun
     from robustness.plugin.fixture_calls import FixtureCalls
 
-BENCH_RUN = pytest.StashKey["BenchRun"]()
-FIXTURE_CALLS = pytest.StashKey["FixtureCalls"]()
+BENCH_RUN: "pytest.StashKey[BenchRun]" = pytest.StashKey()
+FIXTURE_CALLS: "pytest.StashKey[FixtureCalls]" = pytest.StashKey()
 
 
 def bench_run(config: pytest.Config) -> "BenchRun":

@@ -86,8 +86,9 @@ def _remarks(comparison: Comparison) -> list[str]:
         gates = (gate for gate in comparison.metric_gates if gate.metric == metric)
         if sizes := [gate.detectable for gate in gates if not math.isnan(gate.detectable)]:
             remarks.append(
-                f"Smallest drop in {metric} that a gate can detect on this grid (margin {margin:g}): "
-                f"{statistics.median(sizes):.3f} for the median gate, {max(sizes):.3f} at worst."
+                f"Smallest drop in {metric} that a gate can detect on this grid "
+                f"(margin {margin:g}): {statistics.median(sizes):.3f} for the median gate, "
+                f"{max(sizes):.3f} at worst."
             )
     return remarks
 

@@ -21,7 +21,7 @@ COLUMNS = (
 class Absence:
     """Why a cell has no result.
 
-    `failed`: it raised, crashed or ran out of time. `missing`: it should have a result and has none.
+    `failed`: it raised, crashed or ran out of time. `missing`: it was asked for and has no result.
     `skipped`: its model lacks what it needs. `deselected`: this run was not asked for it.
     """
 

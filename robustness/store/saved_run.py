@@ -61,7 +61,7 @@ class SavedRun:
     versions: dict[str, str] = field(default_factory=dict)
     #: Tuned configs by name: `params` and `validation_score`.
     configs: dict[str, dict[str, Any]] = field(default_factory=dict)
-    #: For each stated claim, whether it `holds` (None if that could not be checked) and the `reason`.
+    #: For each stated claim, whether it `holds` (None if not checked) and the `reason`.
     claims: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @property

@@ -54,7 +54,7 @@ class Study(Section):
     _file: Path = PrivateAttr()
 
     def grid(self) -> list[Cell]:
-        """Every cell with its key, clean twins included, each twin before the cells that need it."""
+        """Every cell with its key, each clean twin before the cells that need it."""
         raise NotImplementedError
 
     def check(self) -> None:

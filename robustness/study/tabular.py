@@ -137,7 +137,7 @@ class TabularStudy(Study):
             for rate in arm.rates or []:
                 require_known(f"arms[{index}].rates", str(rate), map(str, self.rates), "rate")
         axes = (self.datasets, self.models, self.seeds, self.rates, self.noise)
-        if math.prod(map(len, axes)) > MAX_CELLS:
+        if math.prod(len(axis) for axis in axes) > MAX_CELLS:
             raise ValueError(f"the grid has more than {MAX_CELLS:,} cells; split the study")
 
     def grid(self) -> list[Cell]:

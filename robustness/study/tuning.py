@@ -77,7 +77,7 @@ class Tuning(Section):
     search: Literal["random", "halving"] = "random"
     #: Replaces dimensions of the shared space.
     space: dict[str, Range] = {}
-    #: A file of tuned configs, from `robustness tune`. Those that fit the study are not tuned again.
+    #: A file of tuned configs, from `robustness tune`. Those that fit the study are kept.
     configs: str | None = None
 
     @model_validator(mode="after")

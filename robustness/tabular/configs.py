@@ -1,4 +1,4 @@
-"""Which parameters a cell trains with: from a saved run, the study's file, the store, or a search."""
+"""A cell's parameters: from a saved run, the study's file, the store, or a search."""
 
 from dataclasses import asdict
 from functools import cached_property

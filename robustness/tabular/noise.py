@@ -1,4 +1,4 @@
-"""The noise kinds. Each flips exactly round(rate x n) rows, since coins miss the rate on small data.
+"""The noise kinds. Each flips exactly round(rate x n) rows, as coins miss the rate on small data.
 
 A noise kind takes the labels (0 to K-1), the rate and a generator. It may also ask, by naming them
 as parameters, for `classes` (K), `X` (the rows' features) and `surrogate` (their probabilities).

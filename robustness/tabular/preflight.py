@@ -22,7 +22,7 @@ def preflight(track: "TabularTrack", cells: Sequence[Cell]) -> None:
         _check_call(track, noise, 3, OFFERED_TO_NOISE)
     for mitigation in study.mitigations_by_name.values():
         _check_call(track, mitigation, 1, ())
-    # One cell for each dataset and seed, then for each noise kind with settings that depend on data.
+    # One cell for each dataset and seed, then for each noise kind whose settings depend on data.
     for cell in {(cell.dataset, cell.seed): cell for cell in cells}.values():
         _ = track.split(cell).rows
     for cell in {(cell.dataset, cell.condition): cell for cell in cells}.values():

@@ -19,7 +19,7 @@ class Rung(NamedTuple):
 
 
 def draw_candidates(space: Mapping[str, Range], count: int, seed: int) -> list[Params]:
-    """Each dimension has a generator of its own, so every model that has it gets the same values."""
+    """Each dimension has its own generator, so every model that has it gets the same values."""
     columns = {
         name: _draw(dimension, count, np.random.default_rng([seed, zlib.crc32(name.encode())]))
         for name, dimension in space.items()

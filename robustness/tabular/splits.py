@@ -65,7 +65,7 @@ def split_rows(
 def _whole_groups(
     groups: NDArray[Any], labels: Labels, share: float, seed: int
 ) -> NDArray[np.bool_]:
-    """Deal shuffled groups so that each class, taken from a group's first row, is cut at `share`."""
+    """Deal shuffled groups so that each class, read from a group's first row, is cut at `share`."""
     _, first_row, member, sizes = np.unique(
         groups, return_index=True, return_inverse=True, return_counts=True
     )

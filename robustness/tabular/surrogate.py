@@ -11,7 +11,7 @@ from robustness.tabular.encoding import Features, Floats, Labels
 def surrogate_probabilities(
     features: Features, labels: Labels, classes: int, *others: Features
 ) -> list[Floats]:
-    """A logistic regression's probabilities for its own training rows, then for each of `others`."""
+    """A logistic regression's probabilities for its training rows, then for each of `others`."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.impute import SimpleImputer
     from sklearn.linear_model import LogisticRegression

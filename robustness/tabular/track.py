@@ -99,8 +99,9 @@ class TabularTrack:
         return self._draw(cell, classes) in self._mitigated_draws(cell.dataset, classes)
 
     def stored(self, cell: Cell) -> CellRecord | None:
-        config = self.configs.frozen(cell)
-        return config and self.workspace.store.read_cell(cell.key, self.fingerprint(cell, config))
+        if (config := self.configs.frozen(cell)) is None:
+            return None
+        return self.workspace.store.read_cell(cell.key, self.fingerprint(cell, config))
 
     def prepare(self, cells: Sequence[Cell]) -> None:
         preflight(self, cells)

@@ -166,7 +166,7 @@ class Training:
     def _plain_fit(self, names: dict[str, str]) -> dict[str, FitRecord]:
         readings = self._readings
         model, seconds = self._train(
-            replace(self._data, validation=readings and readings.validation)
+            replace(self._data, validation=readings.validation if readings else None)
         )
         whole = self._record(model, seconds)
         records = {}

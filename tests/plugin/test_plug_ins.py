@@ -23,13 +23,17 @@ def drop_worst(training, share):
 STUDY = """
 datasets = ["german"]
 models = [
-    { name = "knn", import = "sklearn.neighbors:KNeighborsClassifier", space = { n_neighbors = [3, 9] } },
+    {name="knn", import="sklearn.neighbors:KNeighborsClassifier", space={n_neighbors=[3, 9]}},
     { name = "ridge", import = "sklearn.linear_model.RidgeClassifier", params = { alpha = 2.0 } },
     { name = "piped", import = "parts:by_name", input = "frame" },
     "lightgbm",
 ]
 noise = [{ name = "first_rows", import = "parts:first_rows" }]
-mitigations = ["early_stop", "reweight", { name = "drop", import = "parts:drop_worst", params = { share = 0.1 } }]
+mitigations = [
+    "early_stop",
+    "reweight",
+    { name = "drop", import = "parts:drop_worst", params = { share = 0.1 } },
+]
 rates = [0.3]
 seeds = [1]
 trees = 10
@@ -74,7 +78,8 @@ def test_plug_ins_are_ranked_with_the_rest_and_skip_what_they_lack(bench):
 
 
 def test_editing_a_plug_in_refits_it_alone(bench):
-    source = "from sklearn.tree import DecisionTreeClassifier\ndef tree(): return DecisionTreeClassifier(max_depth={})"
+    source = "from sklearn.tree import DecisionTreeClassifier\n"
+    source += "def tree(): return DecisionTreeClassifier(max_depth={})"
     bench.write_study(
         """
         datasets = ["kc1"]

@@ -100,11 +100,11 @@ def test_quick_ships_every_tuned_config(tmp_path):
         ("[[arms]]\nparams = 'default'\nrates = [0.3]", "arms[0].rates: unknown rate '0.3'"),
         ("[[arms]]\nnoise = ['symmetric']", "an arm needs `mitigations`"),
         (
-            "[[claims]]\nnoise = 'symmetric'\nrate = 0.3\nmore_robust = 'xgboost'\nthan = 'lightgbm'",
+            "[[claims]]\nnoise='symmetric'\nrate=0.3\nmore_robust='xgboost'\nthan='lightgbm'",
             "claims[0]: the study does not run 'symmetric 0.3'",
         ),
         (
-            "[[claims]]\nnoise = 'symmetric'\nrate = 0.4\nmore_robust = 'xgbost'\nthan = 'lightgbm'",
+            "[[claims]]\nnoise='symmetric'\nrate=0.4\nmore_robust='xgbost'\nthan='lightgbm'",
             "claims[0].more_robust: unknown model 'xgbost'. Did you mean 'xgboost'?",
         ),
         ("seeds = [1,", "not valid TOML"),

@@ -1,4 +1,4 @@
-"""What is read off the main fit equals separate fits, made with each library's own early stopping."""
+"""What is read off the main fit equals separate fits, with each library's own early stopping."""
 
 import catboost
 import lightgbm
