@@ -1,13 +1,14 @@
 """`robustness inspect` for a CoNLL file."""
 
 import json
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from tabulate import tabulate
 
-from robustness.ner.conll import MARKER, ConllFile, lines_of, read_conll, runs_of_rows
+from robustness.ner.conll import MARKER, ConllFile, decoded, read_conll, runs_of_rows
 from robustness.ner.metrics import ERROR_TYPES, noise_statistics
 from robustness.ner.tags import OUTSIDE, is_tag, mentions
 
@@ -26,9 +27,12 @@ def looks_like_corpus(path: Path) -> bool:
         return True
     if len(sample) == _SAMPLE_BYTES and not sample.startswith(b"\xff\xfe"):
         sample = sample[: sample.rfind(b"\n") + 1]  # a cut must not split a character
-    runs = [rows for _, rows in runs_of_rows(lines_of(sample) or [])]
-    if any(rows[0][0] == MARKER for rows in runs):
+    if (text := decoded(sample)) is None:
+        return False
+    # In any column and with any separator, so that the reader can say what is wrong with the file.
+    if any(MARKER in re.split(r'[\s,;"]', line.upper()) for line in text.lines):
         return True
+    runs = [rows for _, rows in runs_of_rows(text.lines)]
     last_values = Counter(row[-1] for rows in runs for row in rows if len(row) > 1)
     tags = Counter({value: number for value, number in last_values.items() if is_tag(value)})
     if not tags or tags.total() < 0.8 * sum(map(len, runs)):

@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,11 +16,17 @@ from robustness.errors import InputError
 from robustness.ner.tags import Tags, is_tag, rewrite, types_in
 
 MARKER = "-DOCSTART-"
+_LOWER_CASE_MARKER = MARKER.lower()
 MAX_BYTES = 200_000_000
 #: CoNLL-2000 phrase types. A column of these looks like labels, and holds no entities.
 _CHUNK_TYPES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
 #: How a spreadsheet saves a cell that holds a quotation mark, or on request every cell.
 _QUOTED = re.compile(r'"[^"]*(?:""[^"]*)*"')
+
+
+class Text(NamedTuple):
+    lines: list[str]
+    encoding: str
 
 
 class Block(NamedTuple):
@@ -135,17 +142,29 @@ def read_lines(path: Path) -> list[str]:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if (lines := lines_of(content)) is None:
+    if (text := decoded(content)) is None:
         raise InputError(f"{path} is not a text file.")
-    return lines
+    if not text.encoding.startswith(("ascii", "utf")):
+        warnings.warn(
+            f"{path} is not UTF-8 and was read as {text.encoding}, which is a guess. "
+            "Save it as UTF-8 to be sure of its letters.",
+            stacklevel=1,
+        )
+    return text.lines
 
 
-def lines_of(content: bytes) -> list[str] | None:
-    text = from_bytes(content, preemptive_behaviour=False).best()
-    if text is None:
+def decoded(content: bytes) -> Text | None:
+    """Valid UTF-8 wins, and then Latin-1, in which the CoNLL tasks were released."""
+    guess = min(
+        from_bytes(content, threshold=1, preemptive_behaviour=False),
+        key=lambda match: [name not in match.could_be_from_charset for name in ("utf_8", "cp1252")],
+        default=None,
+    )
+    if guess is None or "\x01" in str(guess):
         return None
     # Not `splitlines`: it also breaks at characters that occur inside words of web text.
-    return io.StringIO(str(text).removeprefix("\ufeff"), newline=None).read().split("\n")
+    lines = io.StringIO(str(guess).removeprefix("\ufeff"), newline=None).read().split("\n")
+    return Text(lines, guess.encoding)
 
 
 def fields(line: str) -> list[str]:
@@ -173,6 +192,8 @@ def runs_of_rows(lines: Sequence[str]) -> Iterator[tuple[int, list[list[str]]]]:
     rows: list[list[str]] = []
     for number, line in enumerate([*lines, ""], start=1):
         row = fields(line)
+        if row and row[0] == _LOWER_CASE_MARKER:
+            row[0] = MARKER
         if rows and (not row or MARKER in (row[0], rows[0][0])):
             yield first, rows
             rows = []

@@ -45,6 +45,7 @@ SAVED = {
     "no blank line after a marker": PLAIN.replace("-\tO\n\n", "-\tO\n"),
     "no blank line before a marker": PLAIN.replace("\n\n-DOC", "\n-DOC"),
     "bare markers": PLAIN.replace("-\tO", "-"),
+    "lower-case markers": PLAIN.replace("DOCSTART", "docstart"),
     "a tab on blank lines": PLAIN.replace("\n\n", "\n\t\n\n"),
     "comments": PLAIN.replace("Zoë", "# id = 1\n# text = O\nZoë"),
     "quoted by a spreadsheet": PLAIN.replace('"', '""""'),
@@ -65,6 +66,46 @@ def test_a_file_reads_the_same_however_it_was_saved(write, form):
     assert (file.words, file.labels()) == (WORDS, TAGS)
     assert [block.document for block in file.blocks] == [0, 0, 1]
     assert looks_like_corpus(path)
+
+
+def one_word_a_line(sentence):
+    return ("".join(f"{word} O\n" for word in sentence.split()) + "\n") * 30
+
+
+@pytest.mark.parametrize("sentence", ["Zoë é ü", "😀😀 ✓ ♥♥ →→ ☃ ™ §§ ¶"])
+@pytest.mark.filterwarnings("error")
+def test_valid_utf_8_is_never_taken_for_another_encoding(write, sentence):
+    assert read_conll(write(one_word_a_line(sentence))).words[0] == tuple(sentence.split())
+
+
+@pytest.mark.parametrize(
+    ("sentence", "encoding"),
+    [
+        ("El señor Muñoz vivió en España", "latin-1"),
+        ("België één Curaçao", "latin-1"),
+        ("Москва является столицей России", "cp1251"),
+        ("東京 は 日本 の 首都 です", "shift_jis"),
+    ],
+)
+def test_an_older_encoding_is_read_and_called_a_guess(write, sentence, encoding):
+    with pytest.warns(UserWarning, match="corpus.txt is not UTF-8"):
+        file = read_conll(write(one_word_a_line(sentence).encode(encoding)))
+    assert file.words[0] == tuple(sentence.split())
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (PLAIN.replace("\t", ","), "parted by a tab or a space"),
+        (PLAIN.replace("\t", ";"), "parted by a tab or a space"),
+        (re.sub(r"(.+)\t(.+)", r"\2\t\1", PLAIN), "the first column holds tags"),
+    ],
+    ids=["commas", "semicolons", "words last"],
+)
+def test_a_corpus_in_another_layout_is_refused_and_not_shown_as_a_table(write, content, message):
+    assert looks_like_corpus(write(content))
+    with pytest.raises(InputError, match=message):
+        read_conll(write(content))
 
 
 def test_numbered_words_stand_in_the_second_column(write):
