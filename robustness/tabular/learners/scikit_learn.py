@@ -1,6 +1,6 @@
 """The optional models that ship, all from scikit-learn."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -45,7 +45,7 @@ class RandomForest(EstimatorLearner):
     def build(self, settings: FitSettings, features: Features) -> Any:
         from sklearn.ensemble import RandomForestClassifier
 
-        knobs = {
+        knobs: dict[str, Callable[[Any], dict[str, Any]]] = {
             "depth": lambda depth: {"max_depth": int(depth)},
             "min_leaf_rows": lambda rows: {"min_samples_leaf": int(rows)},
             "row_share": lambda share: {"max_samples": float(share)},
