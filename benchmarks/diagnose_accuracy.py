@@ -26,6 +26,7 @@ from threadpoolctl import threadpool_limits
 from robustness.diagnose import choice
 from robustness.diagnose.diagnosis import describe_noise, judge
 from robustness.diagnose.examples import Examples
+from robustness.diagnose.rates import UNCHECKED, Rate, aided_rate
 from robustness.diagnose.recipes import RECIPES, Recipe, RecipeTrainer
 from robustness.store.files import write_atomically
 from robustness.tables.options import ReadOptions
@@ -41,6 +42,7 @@ FORMAT = 1
 SEED = 0
 MOST_ROWS = 5_000
 TRAINING_SHARE = 0.7
+RECHECKED_ROWS, RECHECK_DRAWS = 100, 20
 CASES = [
     ("music-genre", "real", None),
     ("wilms-histology", "real", None),
@@ -108,16 +110,20 @@ def measure_noise(table: Table, truth: Labels) -> dict[str, Any]:
         quality = get_label_quality_scores(labels, probabilities)
         figures[f"rate, {name}"] = num_label_issues(labels, probabilities) / len(labels)
         figures[f"AUPRC, {name}"] = average_precision_score(wrong, -quality)
-    picks = {
-        "top": found.suspects.index[:100],
-        "random": np.random.default_rng(SEED).permutation(len(labels))[:100],
-    }
-    for name, rows in picks.items():
-        checked = np.full(len(labels), -1)
+
+    def aided(rows: Any) -> Rate:
+        checked = np.full(len(labels), UNCHECKED)
         checked[rows] = truth[rows]
-        aided = describe_noise(table, model, SEED, checked).rate
-        figures |= {f"rate, {name}": aided.estimate}
-        figures |= {f"low, {name}": aided.low, f"high, {name}": aided.high}
+        return aided_rate(model, found.rate, checked, SEED)
+
+    # Not the stream of the flips, which would pick the flipped rows again.
+    rng = np.random.default_rng(SEED + 1)
+    draws = [rng.permutation(len(labels))[:RECHECKED_ROWS] for _ in range(RECHECK_DRAWS)]
+    for name, picks in {"top": [found.suspects.index[:RECHECKED_ROWS]], "random": draws}.items():
+        rates = [aided(rows) for rows in picks]
+        figures[f"rate, {name}"] = [rate.estimate for rate in rates]
+        figures[f"low, {name}"] = [rate.low for rate in rates]
+        figures[f"high, {name}"] = [rate.high for rate in rates]
     return figures
 
 
@@ -145,23 +151,29 @@ def report(results: pd.DataFrame) -> None:
     def show(frame: pd.DataFrame) -> None:
         print(tabulate(frame, headers="keys", floatfmt=".3f", tablefmt="github"), end="\n\n")
 
-    true = results["true rate"]
+    def by_draw(column: str) -> pd.Series:
+        return results[column].explode().astype(float)
+
     show(results[["true rate", "rate", "low", "high", "certainty", "kind", "rate, cleanlab"]])
     show(results[["AUPRC", "AUPRC, cleanlab", "AUPRC, on ours"]])
     methods = {"diagnose": "", "cleanlab": ", cleanlab", "cleanlab on ours": ", on ours"}
     methods |= {"100 top rows re-checked": ", top", "100 random rows re-checked": ", random"}
     summary = {}
     for name, suffix in methods.items():
-        summary[name] = {"mean rate error": (results[f"rate{suffix}"] - true).abs().mean()}
+        rate = by_draw(f"rate{suffix}")
+        true = results["true rate"][rate.index]
+        summary[name] = {"mean rate error": (rate - true).abs().mean()}
         if f"AUPRC{suffix}" in results:
             summary[name]["mean AUPRC"] = results[f"AUPRC{suffix}"].mean()
         if f"low{suffix}" in results:
-            low, high = results[f"low{suffix}"], results[f"high{suffix}"]
+            low, high = by_draw(f"low{suffix}"), by_draw(f"high{suffix}")
             summary[name]["range covers"] = true.between(low, high).mean()
             summary[name]["mean width"] = (high - low).mean()
     show(pd.DataFrame(summary).T)
     print(f"Ranges by class cover {results['classes covered'].mean():.0%}, averaged over tables.\n")
 
+    # What a user who had every true training label would choose: the floor for cross-validation.
+    by_true_f1 = np.argmax(results["cross-validated rows"].tolist(), axis=1)
     for rows in ("held-out rows", "cross-validated rows"):
         scores = np.array(results[rows].tolist())
         tables = np.arange(len(scores))
@@ -169,6 +181,7 @@ def report(results: pd.DataFrame) -> None:
             {
                 "chosen": scores[tables, results["chosen"]],
                 "by noisy F1": scores[tables, results["by noisy F1"]],
+                "by true F1": scores[tables, by_true_f1],
                 "plain catboost": scores[:, RECIPES.index(Recipe("catboost", "none"))],
                 "best fixed recipe": scores[:, scores.mean(axis=0).argmax()],
             },

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from robustness.tables.table import Table
 from robustness.tabular.encoding import Features, Labels, Rows
+from robustness.tabular.noise_model import sampler
 
 #: The rows to learn from, and the rows to predict.
 Fold = tuple[Rows, Rows]
@@ -63,7 +64,7 @@ class Examples:
         """At most `most` of the rows, in the classes' proportions but sparing small classes."""
         if len(rows) <= most:
             return rows
-        rows = np.random.default_rng(seed).permutation(rows)
+        rows = sampler(seed).permutation(rows)
         rows = rows[np.argsort(self.labels[rows], kind="stable")]
         labels = self.labels[rows]
         rank = np.arange(len(rows)) - np.searchsorted(labels, labels)

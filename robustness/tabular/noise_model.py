@@ -5,6 +5,7 @@ transition matrix. Overlap between classes fades as the opinions grow confident 
 so the matrix is pinned down by the disagreement that is left among the clearest rows.
 """
 
+import zlib
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -28,6 +29,11 @@ _TRUSTED_ROWS = 3_000
 _MOST_ROWS = 20_000
 
 
+def sampler(seed: int) -> np.random.Generator:
+    """A stream of its own: a plain seed would pick just the rows that were flipped with it."""
+    return np.random.default_rng([seed, zlib.crc32(b"sample")])
+
+
 class NoiseModel:
     """`opinions` are class probabilities, each from a model that did not see the row."""
 
@@ -36,7 +42,7 @@ class NoiseModel:
         self.classes = opinions[0].shape[1]
         # The offset keeps one model's certainty from overruling all others.
         self._evidence = np.log(np.stack(opinions, dtype=float) + 0.02)
-        sample = np.random.default_rng(0).permutation(len(labels))[:_MOST_ROWS]
+        sample = sampler(0).permutation(len(labels))[:_MOST_ROWS]
         self._likelihood = _Likelihood(labels[sample], self._evidence[:, sample])
 
     @property
