@@ -24,4 +24,5 @@ def test_cell(
     labels = result.details["labels"]
     if labels["target"] is not None:
         two_mentions = 2 / max(1, labels["mentions"])
-        assert result.realised_rate == pytest.approx(labels["target"], abs=max(0.01, two_mentions))
+        wanted = pytest.approx(labels["target"], abs=max(0.01, two_mentions))
+        assert result.realised_rate == wanted, f"{result.realised_rate} wrong, not {wanted}"

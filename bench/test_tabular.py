@@ -25,4 +25,5 @@ def test_cell(
     result = record(run_cell(track, cell, split, noisy_labels, tuned_config))
     if noisy_labels.has_exact_rate:
         one_row = 1 / result.details["dataset"]["train_rows"]
-        assert result.realised_rate == pytest.approx(cell.rate, abs=max(0.01, one_row))
+        wanted = pytest.approx(cell.rate, abs=max(0.01, one_row))
+        assert result.realised_rate == wanted, f"{result.realised_rate} flipped, not {wanted}"

@@ -73,6 +73,7 @@ def test_the_quick_study_and_a_first_test_run_from_an_empty_folder(source, tmp_p
     assert " 0 tuning fits" in plan
     output = call(robustness, "run", "-k", "kc1 and seed42 and instance and rate40", cwd=folder)
     assert "6 passed" in output
+    assert "warning" not in output
     assert str(ROOT) not in output
     assert pd.read_csv(folder / "reports" / "cells.csv")["degradation"].count() == 6
     assert set((packages / "robustness").rglob("*")) == installed

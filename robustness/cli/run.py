@@ -36,9 +36,6 @@ def run(options: argparse.Namespace) -> int:
         arguments.append(f"--robustness-study={study}")
     elif options.target:
         raise InputError("--target needs a table: robustness run TABLE --target COLUMN")
-    # pytest would otherwise keep its rewritten modules inside the installed package.
-    sys.dont_write_bytecode = True
-    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
     return int(pytest.main(bench_arguments(arguments)))
 
 
@@ -48,6 +45,8 @@ def bench_arguments(arguments: list[str]) -> list[str]:
     return [
         str(bench),
         *("-c", str(bench / "installed.ini"), "-o", f"cache_dir={here / '.pytest_cache'}"),
+        # pytest would rewrite all our modules, and keep the result inside the installed package.
+        "--assert=plain",
         f"--robustness-store={here / '.robustness'}",
         f"--robustness-report-dir={here / 'reports'}",
         *("-n", str(min(_usable_cores(), _MOST_DEFAULT_WORKERS))),
