@@ -4,7 +4,7 @@ import math
 import statistics
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from tabulate import tabulate
 
@@ -82,15 +82,24 @@ def _remarks(comparison: Comparison) -> list[str]:
         remarks.append(f"Deselected or removed, so not compared: {named(comparison.deselected)}.")
     if same := [model for model in _unchanged_models(comparison) if not comparison.identical]:
         remarks.append(f"Identical at every gate: {', '.join(same)}.")
+    return [*remarks, *_detectable_drops(comparison)]
+
+
+def _detectable_drops(comparison: Comparison) -> Iterator[str]:
     for metric, margin in comparison.margins.items():
-        gates = (gate for gate in comparison.metric_gates if gate.metric == metric)
-        if sizes := [gate.detectable for gate in gates if not math.isnan(gate.detectable)]:
-            remarks.append(
+        gates = [
+            gate
+            for gate in comparison.metric_gates
+            if gate.metric == metric and not math.isnan(gate.detectable)
+        ]
+        changed = [gate for gate in gates if gate.status is not Status.IDENTICAL]
+        if sizes := [gate.detectable for gate in changed or gates]:
+            basis = "of those that changed" if changed else "cautiously, from the spread of seeds"
+            yield (
                 f"Smallest drop in {metric} that a gate can detect on this grid "
-                f"(margin {margin:g}): {statistics.median(sizes):.3f} for the median gate, "
-                f"{max(sizes):.3f} at worst."
+                f"(margin {margin:g}; {basis}): {statistics.median(sizes):.3f} for the median "
+                f"gate, {max(sizes):.3f} at worst."
             )
-    return remarks
 
 
 def _unchanged_models(comparison: Comparison) -> list[str]:

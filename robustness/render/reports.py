@@ -82,9 +82,7 @@ def _overview(findings: Findings) -> Iterator[Block]:
         else:
             why = ranking.reason if not ranking.contest.panel.deselected else "not selected"
             rows.append([str(ranking.condition), Styled(NOT_EVALUATED, "neutral"), "", why])
-    yield Table(
-        ["Condition", "Verdict", f"Observed order (by mean rank), with {score} lost", "Why"], rows
-    )
+    yield Table(["Condition", "Verdict", f"Observed order: {score} lost (mean rank)", "Why"], rows)
     if notes := verdict_text.warnings(findings, rankings):
         yield Bullets([f"Note: {note}." for note in notes])
     claims: list[Row] = [

@@ -50,7 +50,7 @@ def _verdicts(findings: Findings, rankings: Sequence[Ranking]) -> Iterator[str]:
     if evaluated:
         yield ""
         score = verdict_text.score_name(findings)
-        yield f"Observed order by mean rank, with the {score} that noise costs each:"
+        yield f"Observed order, with the {score} that noise costs each (and its mean rank):"
     width = min(max((len(str(each.condition)) for each in evaluated), default=0), _LONGEST_LABEL)
     for ranking in evaluated:
         label = f"{ranking.condition!s:<{width}}  "

@@ -105,7 +105,11 @@ def extent(findings: Findings) -> str:
 def observed_order(ranking: Ranking) -> str:
     if (damage := ranking.damage) is None:
         return "no results"
-    return ", ".join(f"{name} {number(damage.means[name])}" for name in damage.order)
+    # The ranks are shown because they set the order, and the means need not follow it.
+    return ", ".join(
+        f"{name} {number(damage.means[name])} ({number(damage.mean_ranks[name], 2)})"
+        for name in damage.order
+    )
 
 
 def explanation(ranking: Ranking) -> str:

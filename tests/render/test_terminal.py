@@ -19,7 +19,8 @@ def test_the_verdict_comes_first_then_each_order_with_its_verdict():
     assert printed.startswith(
         "Verdict: Under symmetric noise (0.4), catboost is more robust than xgboost."
     )
-    assert "0.4 catboost 0.100, lightgbm 0.150, xgboost 0.200 RANKED: catboost over xgb" in printed
+    order = "catboost 0.100 (1.00), lightgbm 0.150 (2.00), xgboost 0.200 (3.00)"
+    assert f"0.4 {order} RANKED: catboost over xgb" in printed
 
 
 def test_a_withheld_ranking_shows_its_figures():
