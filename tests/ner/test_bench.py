@@ -30,6 +30,22 @@ def test_a_study_runs_and_is_reported(bench, encoder):
     assert "oracle" not in methods
 
 
+def test_a_saved_run_passes_itself_and_fails_a_tagger_that_learns_nothing(bench, encoder):
+    def run(rate, *options):
+        text = toy.study_text(encoder, training=f"epochs = 3\nlearning_rate = {rate}")
+        bench.write_study(text.replace("seeds = [1]", "seeds = [1, 2, 3]"))
+        return bench.run("-m", "not confound", *options)
+
+    toy.write_corpus(bench.path)
+    compare = ("--robustness-compare=saved.json", "--robustness-compare-fail=entity_f1:0.05")
+    assert run(0.01, "--robustness-save=saved.json").ret == 0
+    same = run(0.01, *compare)
+    same.assert_outcomes(passed=6 + 3)
+    worse = run(1e-7, *compare)
+    worse.assert_outcomes(passed=6 + 1, failed=2)
+    worse.stdout.fnmatch_lines(["*tiny, real: entity_f1 went from 0.9* to 0.* over 3 cells*"])
+
+
 def test_seeds_are_averaged_and_curves_summarised():
     point = {"dataset": "d", "model": "m", "noise": "real", "label_set": "x", "mitigation": "none"}
     seeds = [
