@@ -19,7 +19,7 @@ class Workspace:
     device: Literal["auto", "cpu", "cuda"] = "cpu"
     gpu_count: int = 0
     gpu_index: int = 0
-    #: A saved run's configs, by `CellRecord.details["tuning"]["name"]`. They replace tuning.
+    #: A saved run's configs, by `Study.tuning_name`. Those that still fit replace tuning.
     saved_configs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def offers_gpu(self, cell: Cell) -> bool:

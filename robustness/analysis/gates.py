@@ -116,6 +116,16 @@ class Comparison:
     def failed(self) -> list[Gate]:
         return [gate for gate in self.gates.values() if gate.status is Status.FAILED]
 
+    @property
+    def unconfirmed(self) -> list[MetricGate]:
+        """Drops beyond the margin that rest on too little to fail their gate."""
+        return [g for g in self.metric_gates if g.beyond_margin and g.status is not Status.FAILED]
+
+    @property
+    def retuned(self) -> list[str]:
+        old, new = self.baseline.configs, self.current.configs
+        return [name for name in old if new.get(name, old[name])["params"] != old[name]["params"]]
+
     @cached_property
     def metric_gates(self) -> list[MetricGate]:
         from robustness.analysis.statistics import holm
@@ -154,6 +164,7 @@ class Comparison:
         spread = PairedChange.of(list(levels.values())) if same else change
         return replace(
             gate,
+            beyond_margin=round(change.mean, DECIMALS) > self.margins[metric],
             status=Status.IDENTICAL if same else Status.NOT_TESTED,
             reason="identical" if same else "a gate never fails on a single cell; add seeds",
             pairs=len(measured),
@@ -167,14 +178,12 @@ class Comparison:
         if gate.status is Status.IDENTICAL:
             return gate
         margin = self.margins[gate.metric]
-        drop = round(_worsening(gate.metric, gate.before, gate.after), DECIMALS)
         moved = (
             f"{' '.join(gate.group.variant)}, {gate.group.condition}: {gate.metric} went from "
             f"{gate.before:.3f} to {gate.after:.3f} over {gate.pairs} cells"
         )
-        if drop <= margin:
+        if not gate.beyond_margin:
             return replace(gate, status=Status.PASSED, reason=f"{moved}, within the margin")
-        gate = replace(gate, beyond_margin=True)
         beyond = f"{moved}, worse by more than the margin of {margin:g}"
         if gate.p < ALPHA:
             return replace(gate, status=Status.FAILED, reason=f"{beyond} (p = {gate.p:.2g})")

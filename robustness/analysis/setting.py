@@ -41,8 +41,13 @@ def datasets(results: Results) -> dict[str, dict[str, Any]]:
 
 
 def tunings(results: Results) -> list[dict[str, Any]]:
-    found = (result.detail("tuning") for result in results.finished)
-    return list({(each.get("name"), each.get("key")): each for each in found if each}.values())
+    """Under today's names: a record outlasts the renaming of its model or dataset."""
+    found = (
+        tuning | {"name": results.study.tuning_name(result.cell)}
+        for result in results.finished
+        if (tuning := result.detail("tuning"))
+    )
+    return list({(each["name"], each.get("key")): each for each in found}.values())
 
 
 def starts(results: Results) -> list[Start]:
@@ -104,6 +109,19 @@ def weak_draws(results: Results) -> dict[tuple[str, Condition], dict[int, float 
         if details.get("weak_draw"):
             weak[cell.dataset, cell.condition][cell.seed] = details.get("uncertainty_gap")
     return dict(weak)
+
+
+def missed_rates(results: Results) -> dict[Condition, dict[str, float]]:
+    """The share really flipped by dataset, where it is more than 0.02 from the rate asked for."""
+    realised: dict[tuple[Condition, str], list[float]] = defaultdict(list)
+    for result in results.finished:
+        if result.cell.rate:
+            realised[result.cell.condition, result.cell.dataset].append(result.row["realised_rate"])
+    missed: dict[Condition, dict[str, float]] = defaultdict(dict)
+    for (condition, dataset), shares in realised.items():
+        if abs(fmean(shares) - (condition.rate or 0)) > 0.02:
+            missed[condition][dataset] = fmean(shares)
+    return dict(missed)
 
 
 def undefined_metrics(results: Results) -> Counter[tuple[str, str, str]]:

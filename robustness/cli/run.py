@@ -29,7 +29,13 @@ def run(options: argparse.Namespace) -> int:
     arguments = list(options.pytest_args)
     if arguments and not arguments[0].startswith("-"):
         from robustness.cli.table_study import write_table_study
+        from robustness.study.loading import shipped_studies
 
+        first = arguments[0]
+        if first.lower().endswith(".toml") or (
+            first in shipped_studies() and not Path(first).exists()
+        ):
+            raise InputError(f"{first} is a study, not a table: write --robustness-study={first}")
         if any(argument.startswith("--robustness-study") for argument in arguments):
             raise InputError("give a table or --robustness-study, not both")
         study = write_table_study(arguments.pop(0), options, _store(arguments))

@@ -169,7 +169,8 @@ class NerTrack:
         if len(candidates) == 1:
             return TunedConfig("", candidates[0])
         key = self._config_key(cell)
-        if saved := self.workspace.saved_configs.get(self.study.tuning_name(cell)):
+        saved = self.workspace.saved_configs.get(self.study.tuning_name(cell))
+        if saved and saved["params"] in candidates:
             return TunedConfig(key, saved["params"], saved["validation_score"])
         stored = self.workspace.store.read_json(f"configs/{key}")
         return TunedConfig(**stored) if stored else None

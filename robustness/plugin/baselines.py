@@ -6,15 +6,17 @@ from typing import Any
 
 import pytest
 
-from robustness.analysis.gates import Comparison, Status, checked_margins, gate_ids
+from robustness.analysis.gates import Comparison, Status, checked_margins, gate_ids, named
 from robustness.errors import InputError, StoreWriteError
 from robustness.plugin.late_cases import run_last
 from robustness.plugin.options import path_option, report_folder
 from robustness.plugin.snapshot import snapshot
 from robustness.plugin.state import is_worker
 from robustness.store.files import require_writable, write_atomically
-from robustness.store.saved_run import SavedRun, read_saved_run, write_saved_run
+from robustness.store.saved_run import SavedCell, SavedRun, read_saved_run, write_saved_run
 from robustness.study.markers import STANDARD_MARKERS
+
+_SELECTING_OPTIONS = ("keyword", "markexpr", "lf", "deselect", "--robustness-shard")
 
 
 def activate(config: pytest.Config) -> None:
@@ -137,8 +139,27 @@ class Baselines:
             self._lines.append(
                 f"Not saved: a gate failed, so {self._save_to.name} stays as it was."
             )
+        elif dropped := self._cells_a_slice_would_drop():
+            self._lines.append(
+                f"Not saved: {self._save_to.name} holds {named(dropped)} that this run left out. "
+                "Save to another file, or delete it first."
+            )
+            session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
         else:
             write_saved_run(self._save_to, self._current)
             absent = len(self._current.cells) - finished
             lacking = f", and {absent:,} without a result" if absent else ""
             self._lines.append(f"Saved {finished:,} cells{lacking}: {self._save_to}")
+
+    def _cells_a_slice_would_drop(self) -> list[SavedCell]:
+        """Later gates would pass without them. A whole run may drop what was really removed."""
+        assert self._save_to
+        sliced = any(self._config.getoption(name, None) for name in _SELECTING_OPTIONS)
+        if not sliced and self._save_to != self._compare_with:
+            return []
+        try:
+            earlier = read_saved_run(self._save_to)
+        except InputError:
+            return []
+        here = {saved.cell for saved in self._current.cells}
+        return [saved for saved in earlier.cells if saved.cell not in here]

@@ -21,7 +21,8 @@ class FixtureCalls:
         self._is_main = not is_worker(config)
         #: By node id, in the order in which each test made them.
         self.calls: dict[str, list[Call]] = {}
-        self.failed: set[str] = set()
+        #: Tests and collectors that failed or skipped.
+        self.unfinished: set[str] = set()
 
     def evaluator(self, item: pytest.Item) -> Callable[..., "Evaluation"]:
         from robustness.api.evaluation import evaluate
@@ -47,14 +48,14 @@ class FixtureCalls:
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.failed:
-            self.failed.add(report.nodeid)
+        if not report.passed:
+            self.unfinished.add(report.nodeid)
         if self._is_main and hasattr(report, "robustness_calls"):
             self.calls.setdefault(report.nodeid, []).extend(report.robustness_calls)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed:
-            self.failed.add(report.nodeid)
+        if not report.passed:
+            self.unfinished.add(report.nodeid)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self.calls:

@@ -16,35 +16,41 @@ from robustness.study.cell import Cell
 if TYPE_CHECKING:
     from robustness.plugin.bench_run import BenchRun
 
+_SAVED_OF_A_TUNING = ("params", "validation_score")
+
 
 def snapshot(config: pytest.Config, baseline: SavedRun | None) -> SavedRun:
     calls, run = config.stash[FIXTURE_CALLS], config.stash.get(BENCH_RUN, None)
-    rows = _study_rows(run) if run else []
-    cells = [*map(_saved_cell, rows), *_fixture_cells(calls)]
+    rows = _study_rows(run) if run else {}
+    cells = [*map(_saved_cell, rows.values()), *_fixture_cells(calls)]
     if baseline:
         cells += _lost_to_failures(calls, baseline, cells)
     versions = defaultdict(set)
-    for each in [*rows, *(call for made in calls.calls.values() for call in made)]:
+    for each in [*rows.values(), *(call for made in calls.calls.values() for call in made)]:
         for name, version in each["versions"].items():
             versions[name].add(version)
-    tunings = filter(None, (row["details"].get("tuning") for row in rows))
+    configs = {
+        run.study.tuning_name(cell): {key: tuning.get(key) for key in _SAVED_OF_A_TUNING}
+        for cell, row in rows.items()
+        if run and (tuning := row["details"].get("tuning"))
+    }
     return SavedRun(
         cells,
         {name: ", ".join(sorted(found)) for name, found in versions.items()},
-        {t["name"]: {key: t.get(key) for key in ("params", "validation_score")} for t in tunings},
+        configs,
         _claims(run) if run else {},
     )
 
 
-def _study_rows(run: "BenchRun") -> list[dict[str, Any]]:
+def _study_rows(run: "BenchRun") -> dict[Cell, dict[str, Any]]:
     """The selected cells with their clean twins; with none selected, whatever is stored."""
     chosen = set(run.selected.values())
     chosen |= {cell.clean_twin for cell in chosen}
-    return [
-        row
+    return {
+        cell: row
         for cell, row in zip(run.study.cells, run.table.to_dict("records"), strict=True)
         if (cell in chosen or not chosen) and row["status"] != "deselected"
-    ]
+    }
 
 
 def _saved_cell(row: Mapping[str, Any]) -> SavedCell:
@@ -79,14 +85,14 @@ def _fixture_cells(calls: FixtureCalls) -> Iterator[SavedCell]:
 def _lost_to_failures(
     calls: FixtureCalls, baseline: SavedRun, present: list[SavedCell]
 ) -> list[SavedCell]:
-    """A test that breaks before it calls the fixture must not pass for a deselected one."""
+    """A test that breaks or skips before it calls the fixture must not pass for deselected."""
     here = {saved.cell for saved in present}
-    failed = tuple(f"{node}{ending}" for node in calls.failed for ending in ("::", " #"))
+    within = tuple(f"{node}{end}" for node in calls.unfinished for end in ("/", "::", " #"))
     return [
         replace(saved, status="failed", metrics={})
         for saved in baseline.cells
         if saved.cell not in here
-        and (saved.model in calls.failed or saved.model.startswith(failed))
+        and (saved.model in calls.unfinished or saved.model.startswith(within))
     ]
 
 

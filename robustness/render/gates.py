@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from tabulate import tabulate
 
 from robustness.analysis.gates import Comparison, MetricGate, Status, named
-from robustness.analysis.wording import counted
+from robustness.analysis.wording import counted, listing
 from robustness.render import numbers
 from robustness.render.document import Block, Bullets, Document, Paragraph, Section, Table
 from robustness.render.markdown import to_markdown
@@ -43,14 +43,15 @@ def markdown(comparison: Comparison) -> str:
     if remarks := _remarks(comparison):
         blocks.append(Bullets(remarks))
     changed = _changed(comparison)
-    if failed := [gate for gate in changed if gate.status is Status.FAILED]:
-        blocks.append(Table(_COLUMNS, [_row(gate) for gate in failed]))
-    if others := [gate for gate in changed if gate.status is not Status.FAILED]:
+    if drops := [gate for gate in changed if gate.beyond_margin]:
+        blocks.append(Table(_COLUMNS, [_row(gate) for gate in drops]))
+    if others := [gate for gate in changed if not gate.beyond_margin]:
         table = Table(_COLUMNS, [_row(gate) for gate in others])
-        blocks.append(Section("Changes that fail no gate", [table], folded=True))
+        blocks.append(Section("Gains, and drops within the margin", [table], folded=True))
     if changed:
         blocks.append(Paragraph(_LEGEND.replace("`", "'")))
-    outcome = "failed" if comparison.failed else "identical" if comparison.identical else "passed"
+    outcome = "identical" if comparison.identical else "passed"
+    outcome = "failed" if comparison.failed else "unsure" if comparison.unconfirmed else outcome
     return to_markdown(Document(f"Robustness to label noise: {outcome}", blocks))
 
 
@@ -66,6 +67,12 @@ def _verdict(comparison: Comparison) -> str:
         return f"FAILED: {len(comparison.failed)} of {counted(len(tested), 'gate')}, on {cells}."
     if comparison.identical:
         return f"Results are identical in all {cells}."
+    if unconfirmed := comparison.unconfirmed:
+        worst = max(abs(gate.after - gate.before) for gate in unconfirmed)
+        return (
+            f"UNSURE: no gate failed on {cells}, but {counted(len(unconfirmed), 'drop')} beyond "
+            f"the margin (up to {worst:.3f}) could not be told from chance. Add seeds."
+        )
     return f"No regression detected: {counted(len(tested), 'gate')} passed, on {cells}."
 
 
@@ -76,6 +83,8 @@ def _remarks(comparison: Comparison) -> list[str]:
         if (gate.status is Status.FAILED and math.isnan(getattr(gate, "before", math.nan)))
         or (gate.status is Status.NOT_TESTED and gate.id in comparison.baseline.claims)
     ]
+    if retuned := comparison.retuned:
+        remarks.append(f"Tuned differently from the baseline: {listing(retuned, 3)}.")
     if comparison.added:
         remarks.append(f"Added, so not compared: {named(comparison.added)}.")
     if comparison.deselected:

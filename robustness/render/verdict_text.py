@@ -159,6 +159,9 @@ def warnings(findings: Findings, rankings: Sequence[Ranking]) -> list[str]:
         everywhere = len(where) == len(shown)
         notes.append(caveat if everywhere else f"{describe_conditions(where)}: {caveat}")
     notes += _shared_draws(findings, {ranking.condition for ranking in shown})
+    for condition, shares in setting.missed_rates(results).items():
+        found = listing([f"{share:.3f} on {name}" for name, share in shares.items()], 4)
+        notes.append(f"{condition} missed its rate: the share really flipped is {found}")
     for library, versions in setting.versions(results).items():
         if len(versions) > 1:
             counts = listing(f"{name} ({counted(n, 'cell')})" for name, n in versions.items())

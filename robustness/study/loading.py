@@ -56,8 +56,12 @@ def _locate(name_or_file: str, folder: Path) -> Path:
 
 
 def _read_settings(file: Path) -> dict[str, Any]:
+    # A short file holds too little text to tell one code page from another.
+    text = from_path(file, cp_isolation=["ascii", "utf_8", "utf_16"]).best()
+    if text is None:
+        raise InputError(f"{file}: not valid TOML: save it as UTF-8")
     try:
-        return tomllib.loads(str(from_path(file).best() or ""))
+        return tomllib.loads(str(text))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{file}: not valid TOML: {error}") from None
 

@@ -4,13 +4,12 @@ import functools
 import importlib.metadata
 import pkgutil
 import sys
-from importlib.machinery import PathFinder
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from robustness.errors import InputError
-from robustness.study.digest import file_digest
+from robustness.study.digest import digest, file_digest
+from robustness.study.imports import imported_by
 from robustness.study.schema import Part
 
 
@@ -28,7 +27,7 @@ def load_part(part: Part, study_file: Path) -> Any:
 
 
 def code_versions(part: Part, study_file: Path) -> dict[str, str]:
-    """The content of a plug-in's module and the version of its package; nothing for our parts."""
+    """The content of a plug-in's files and the versions of its packages; nothing for ours."""
     if not part.import_path:
         return {}
     _search_beside(study_file)
@@ -52,15 +51,11 @@ def _search_beside(study_file: Path) -> None:
 
 @functools.cache
 def _module_versions(module: str) -> dict[str, str]:
-    package, *submodules = module.split(".")
-    spec = find_spec(package)
-    for name in submodules:
-        if spec and spec.submodule_search_locations:
-            spec = PathFinder.find_spec(name, list(spec.submodule_search_locations)) or spec
-    owners = _distributions_by_package().get(package, [])
-    versions = {owner: installed_version(owner) for owner in owners}
-    if spec and spec.origin and spec.has_location:
-        versions[f"{module} (file)"] = file_digest(Path(spec.origin))[:10]
+    files, packages = imported_by(module)
+    owners = (owner for name in packages for owner in _distributions_by_package().get(name, []))
+    versions = {owner: installed_version(owner) for owner in sorted(owners)}
+    if files:
+        versions[f"{module} (code)"] = digest(sorted(map(file_digest, files)))[:10]
     return versions
 
 

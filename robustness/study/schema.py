@@ -87,7 +87,7 @@ class Part(Section):
     base: str | None = None
     import_path: str | None = Field(default=None, alias="import")
     params: dict[str, JsonValue] = {}
-    #: Change it to re-run the part when code outside its own module has changed.
+    #: Change it to re-run the part when something other than its code has changed.
     version: str | int | None = None
 
     @model_validator(mode="after")

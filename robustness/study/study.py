@@ -104,6 +104,10 @@ class Study(Section):
             self._check_claim(f"claims[{index}]", claim)
         return self
 
+    def tuning_name(self, cell: Cell) -> str:
+        """Names a tuning in files that people read. It outlasts a change of settings."""
+        raise NotImplementedError
+
     def _check_claim(self, key: str, claim: Claim) -> None:
         if claim.condition not in self.conditions:
             nearest = suggest(str(claim.condition), map(str, self.conditions))

@@ -153,7 +153,6 @@ class TabularStudy(Study):
         return cells
 
     def tuning_name(self, cell: Cell) -> str:
-        """Names a tuning in files that people read. It outlasts a change of settings."""
         name = f"{cell.dataset}/{cell.model}"
         if self.tuning.per_seed:
             name += f"/seed{cell.seed}"

@@ -36,6 +36,13 @@ class Range(Section):
     def extremes(self) -> list[Any]:
         return self.choices or [self.low, self.high]
 
+    def holds(self, value: Any) -> bool:
+        if self.choices is not None:
+            return value in self.choices
+        # Drawn values keep four digits, which can carry one just past an end.
+        low, high = (float(f"{end:.4g}") for end in self.extremes)
+        return type(value) in (int, float) and low <= float(f"{value:.4g}") <= high
+
 
 #: The knobs that mean the same in every tree library, with the paper's ranges.
 SHARED_SPACE = {

@@ -8,6 +8,7 @@ from robustness.store.configs import TunedConfig, read_configs
 from robustness.study.cell import Cell
 from robustness.study.digest import digest
 from robustness.study.tabular import TabularStudy
+from robustness.study.tuning import Range
 from robustness.tabular import RECIPE
 from robustness.tabular.learners import learner_for
 from robustness.tabular.search import Params, Rung, draw_candidates, rungs
@@ -28,7 +29,8 @@ class Configs:
         if cell.params == "default":
             return TunedConfig("", {})
         key = self.key(cell)
-        if saved := self._workspace.saved_configs.get(self._study.tuning_name(cell)):
+        saved = self._workspace.saved_configs.get(self._study.tuning_name(cell))
+        if saved and self._could_be_tuned(cell.model, saved["params"]):
             return TunedConfig(key, saved["params"], saved["validation_score"])
         if key not in self._known and (found := self._look_up(key, cell)):
             self._known[key] = found
@@ -56,6 +58,13 @@ class Configs:
             **self._study.tuning.model_dump(include=settings),
         }
 
+    def _could_be_tuned(self, model: str, params: Params) -> bool:
+        """False once the study has changed the model or its search space under the same name."""
+        space, fixed = self._spaces[model], self.fixed[model]
+        return params.keys() - fixed == space.keys() and all(
+            dimension.holds(params[name]) for name, dimension in space.items()
+        )
+
     def _look_up(self, key: str, cell: Cell) -> TunedConfig | None:
         if not self.candidates(cell):
             return TunedConfig(key, {})
@@ -71,11 +80,27 @@ class Configs:
         return read_configs(path) if name and path.exists() else {}
 
     @cached_property
-    def _candidates(self) -> dict[str, list[Params]]:
-        tuning, candidates = self._study.tuning, {}
+    def fixed(self) -> dict[str, set[str]]:
+        """For each model, the parameters and shared knobs that the study sets, by any name."""
+        return {
+            model.name: learner_for(model, self._study.file).set_by(model.params)
+            for model in self._study.models
+        }
+
+    @cached_property
+    def _spaces(self) -> dict[str, dict[str, Range]]:
+        spaces = {}
         for model in self._study.models:
-            default = learner_for(model, self._study.file).space(tuning.shared_space)
+            default = learner_for(model, self._study.file).space(self._study.tuning.shared_space)
             space = default if model.space is None else model.space
-            free = {name: each for name, each in space.items() if name not in model.params}
-            candidates[model.name] = draw_candidates(free, tuning.candidates, tuning.seed)
-        return candidates
+            fixed = self.fixed[model.name]
+            spaces[model.name] = {name: each for name, each in space.items() if name not in fixed}
+        return spaces
+
+    @cached_property
+    def _candidates(self) -> dict[str, list[Params]]:
+        tuning = self._study.tuning
+        return {
+            model: draw_candidates(space, tuning.candidates, tuning.seed)
+            for model, space in self._spaces.items()
+        }

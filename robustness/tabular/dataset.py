@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from robustness.errors import InputError
+from robustness.errors import InputError, suggest
 from robustness.study import datasets
 from robustness.tables.table import Table
 from robustness.tabular.encoding import Features, Labels
@@ -77,7 +77,12 @@ class Dataset:
             )
         if entry.curated:
             frame, default_target = self._typed_frame()
-            return Table.from_typed(frame, entry.target or default_target)
+            if (target := entry.target or default_target) not in frame:
+                raise InputError(
+                    f"{self._study_file}: dataset {entry.name!r}: target: there is no column "
+                    f"{target!r}. {suggest(target, list(frame))}"
+                )
+            return Table.from_typed(frame, target)
 
         from robustness.tables.reading import ReadOptions, read_table
 

@@ -30,8 +30,9 @@ def preflight(track: "TabularTrack", cells: Sequence[Cell]) -> None:
         if kind and kind.shipped_name and kind.params:
             try:
                 _ = track.noisy_labels(cell, track.split(cell)).train
-            except InputError as error:
-                raise InputError(f"{study.file}: {kind.name} on {cell.dataset}: {error}") from None
+            except (TypeError, ValueError) as error:
+                where = f"{study.file}: {kind.name} with {kind.params} on {cell.dataset}"
+                raise InputError(f"{where}: {error}") from None
 
 
 def _check_model(track: "TabularTrack", cell: Cell) -> None:

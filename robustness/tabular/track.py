@@ -64,11 +64,12 @@ class TabularTrack:
 
     def trainer(self, cell: Cell, tuned: Params) -> Trainer:
         model = self.study.models_by_name[cell.model]
+        fixed = self.configs.fixed[cell.model]
         settings = FitSettings(
             classes=self.dataset(cell.dataset).classes,
             trees=self.study.trees,
             seed=(cell.seed + 1_000_003 * self.study.model_seed) % 2**31,
-            params={**tuned, **model.params},
+            params={name: tuned[name] for name in tuned if name not in fixed} | model.params,
             threads=self.study.threads,
             gpu=self.workspace.gpu_index if self.on_gpu(cell) else None,
             gpu_protocol="gpu" in cell.markers,

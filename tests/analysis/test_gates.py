@@ -147,3 +147,23 @@ def test_a_damaged_file_is_refused_with_the_cause(tmp_path, old, new, message):
 def test_a_misspelt_metric_gets_the_nearest_name():
     with pytest.raises(InputError, match="Did you mean 'macro_f1'"):
         checked_margins(run(WOBBLE, "macro_f1"), [("macro-F1", 0.02)])
+
+
+@pytest.mark.parametrize(
+    ("changes", "headline"),
+    [
+        (WOBBLE * 40 - 0.03, "UNSURE"),
+        (WOBBLE - 0.015, "No regression detected"),
+        (WOBBLE - 0.03, "FAILED"),
+    ],
+)
+def test_a_drop_that_chance_could_explain_is_not_called_no_regression(changes, headline):
+    assert any(line.startswith(headline) for line in terminal_lines(compare(changes)))
+
+
+def test_a_config_that_was_tuned_anew_is_named():
+    before, after = (run(WOBBLE, configs={"d0/m": {"params": {"depth": d}}}) for d in (4, 9))
+    assert "Tuned differently from the baseline: d0/m" in markdown(
+        Comparison(before, after, MARGIN)
+    )
+    assert "Tuned differently" not in markdown(Comparison(before, before, MARGIN))

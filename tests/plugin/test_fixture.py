@@ -55,6 +55,12 @@ def test_gates_outlast_a_selection_and_fail_when_a_test_breaks_early(pytester):
     pytester.makepyfile(test_mine=PROJECT)
     run(pytester, "--robustness-save=base.json")
 
+    baseline = (pytester.path / "base.json").read_bytes()
+    shrunk = run(pytester, "--robustness-save=base.json", "-k", "two_rates")
+    assert shrunk.ret == 1
+    shrunk.stdout.fnmatch_lines(["Not saved: base.json holds 10 cells*"])
+    assert (pytester.path / "base.json").read_bytes() == baseline
+
     sliced = run(pytester, "--robustness-compare=base.json", "-k", "two_rates")
     assert sliced.ret == 0
     sliced.stdout.fnmatch_lines(["Results are identical in all 6 cells.", "Deselected*10 cells*"])
@@ -66,6 +72,12 @@ def test_gates_outlast_a_selection_and_fail_when_a_test_breaks_early(pytester):
     pytester.makepyfile(test_mine=PROJECT.replace("max_depth=2", "max_dept=2"))
     broken = run(pytester, "--robustness-compare=base.json")
     broken.stdout.fnmatch_lines(["*no result any more in 10 cells*"])
+
+    skip = 'import pytest\n@pytest.mark.skip(reason="library missing")\ndef test_tree'
+    pytester.makepyfile(test_mine=PROJECT.replace("def test_tree", skip))
+    skipped = run(pytester, "--robustness-compare=base.json")
+    assert skipped.ret == 1
+    skipped.stdout.fnmatch_lines(["*no result any more in 10 cells*"])
 
 
 def test_an_unrelated_run_loads_nothing_prints_nothing_and_writes_nothing(pytester):

@@ -77,9 +77,16 @@ def test_plug_ins_are_ranked_with_the_rest_and_skip_what_they_lack(bench):
     assert set(bench.cells()["status"]) == {"ok", "skipped"}
 
 
-def test_editing_a_plug_in_refits_it_alone(bench):
-    source = "from sklearn.tree import DecisionTreeClassifier\n"
-    source += "def tree(): return DecisionTreeClassifier(max_depth={})"
+def test_editing_a_file_that_a_plug_in_imports_refits_it_alone(bench):
+    bench.pytester.makepyfile(
+        parts="""
+        from sklearn.tree import DecisionTreeClassifier
+        from own_settings import DEPTH
+
+        def tree():
+            return DecisionTreeClassifier(max_depth=DEPTH)
+        """
+    )
     bench.write_study(
         """
         datasets = ["kc1"]
@@ -93,7 +100,7 @@ def test_editing_a_plug_in_refits_it_alone(bench):
     )
     seen = []
     for depth in (1, 20):
-        bench.pytester.makepyfile(parts=source.format(depth))
+        bench.pytester.makepyfile(own_settings=f"DEPTH = {depth}")
         assert bench.run().ret == 0
         seen.append((bench.fits(), bench.cells().set_index(["model", "noise"])["score"]))
     (fits_before, before), (fits_after, after) = seen

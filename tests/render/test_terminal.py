@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from robustness.render.terminal import summary
@@ -57,3 +59,11 @@ def test_one_model_is_told_what_noise_costs_it():
     printed = text(findings(study(models=["lightgbm"])))
     assert "Only lightgbm ran, so nothing is ranked" in printed
     assert "most under symmetric noise (0.4): 0.150" in printed
+
+
+def test_noise_that_misses_its_rate_is_named():
+    def halved(cell, made):
+        return replace(made, realised_rate=made.realised_rate / 2) if cell.dataset == "d1" else made
+
+    assert "the share really flipped is 0.200 on d1" in text(findings(study(), outcome=halved))
+    assert "really flipped" not in text(findings(study()))

@@ -149,6 +149,11 @@ def test_a_file_from_a_windows_editor_reads_the_same(load, encoding):
     assert keys(study) == keys(load('datasets = ["german"]'))
 
 
+def test_a_file_in_a_legacy_code_page_is_refused_not_guessed(load):
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        load('name = "caf\xe9s"\ndatasets = ["car"]', "cp1252")
+
+
 def test_reordering_or_growing_a_study_keeps_its_keys(load):
     small = keys(load("datasets = ['car', 'kc1']\nseeds = [1, 2]\nmodels = ['xgboost']"))
     grown = keys(load("seeds = [3, 2, 1]\ndatasets = ['german', 'kc1', 'car']\nrates = [0.4, 0.2]"))

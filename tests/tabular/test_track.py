@@ -26,11 +26,11 @@ EMBEDDED = Path(__file__).resolve().parents[2] / "fixtures" / "data"
 
 @pytest.fixture
 def make_track(tmp_path):
-    def make(**settings):
+    def make(saved=None, **settings):
         base = {"datasets": ["breast-cancer"], "models": ["lightgbm"], "seeds": [1], "trees": 20}
         base |= {"rates": [0.4], "tuning": {"candidates": 3, "trees": 10}}
         study = parse_study(base | settings, tmp_path / "study.toml")
-        return TabularTrack(study, Workspace(Store(tmp_path / "store")))
+        return TabularTrack(study, Workspace(Store(tmp_path / "store"), saved_configs=saved or {}))
 
     return make
 
@@ -170,11 +170,46 @@ def test_a_fixed_parameter_is_not_searched(make_track):
 
 
 @pytest.mark.parametrize(
+    ("model", "spelling", "value", "knob"),
+    [
+        ("lightgbm", "min_child_samples", 7, "min_leaf_rows"),
+        ("lightgbm", "subsample", 0.5, "row_share"),
+        ("xgboost", "eta", 0.5, "learning_rate"),
+        ("catboost", "max_depth", 2, "depth"),
+        ("catboost", "subsample", 0.5, "row_share"),
+    ],
+)
+def test_a_librarys_own_name_fixes_a_knob_as_ours_does(make_track, model, spelling, value, knob):
+    theirs, ours = (
+        run_all(make_track(models=[{"name": model, "params": {name: value}}], noise=["symmetric"]))
+        for name in (spelling, knob)
+    )
+    for cell, record in theirs.items():
+        assert knob not in record.details["tuning"]["params"]
+        assert record.metrics == ours[cell].metrics
+
+
+@pytest.mark.parametrize(
+    ("params", "used"), [({"depth": 3}, True), ({"depth": 9}, False), ({"l2": 1.0}, False)]
+)
+def test_a_saved_config_is_used_only_within_the_models_space(make_track, params, used):
+    track = make_track(
+        saved={"breast-cancer/lightgbm": {"params": params, "validation_score": 0.5}},
+        models=[{"name": "lightgbm", "space": {"depth": [2, 3]}}],
+    )
+    assert (track.tuned_config(track.study.cells[0]).params == params) is used
+    assert bool(trials(track)) is not used
+
+
+@pytest.mark.parametrize(
     ("settings", "message"),
     [
         ({"models": [{"name": "xgboost", "params": {"max_dept": 2}}]}, "model 'xgboost': unknown"),
         ({"models": [{"name": "m", "import": "no_such:Model"}]}, "cannot import 'no_such:Model'"),
         ({"models": [{"name": "m", "import": "builtins:dict"}]}, "dict has no `fit` method"),
+        ({"models": [{"name": "m", "import": "sklearn.svm:SVR"}]}, "SVR is a regressor"),
+        ({"datasets": [{"name": "car", "target": "clas"}]}, "Did you mean 'class'"),
+        ({"noise": [{"name": "instance", "params": {"strength": "high"}}]}, "instance with"),
         ({"mitigations": [{"name": "reweight", "params": {"wieght": 1}}]}, "'wieght'"),
         ({"noise": [{"name": "class_conditional", "params": {"matrix": [[1]]}}]}, "must be 2 by 2"),
         ({"datasets": [{"name": "car", "checksum": "0"}]}, "not hold the data that the study"),

@@ -72,6 +72,8 @@ class Learner:
     boosts: ClassVar[bool] = True
     #: Whether it trains with `TrainingData.loss`.
     takes_loss: ClassVar[bool] = False
+    #: The library's own names for each shared knob.
+    spellings: ClassVar[Mapping[str, set[str]]] = {}
 
     def versions(self) -> dict[str, str]:
         return {name: installed_version(*names) for name, names in self.libraries.items()}
@@ -79,6 +81,10 @@ class Learner:
     def space(self, shared: Mapping[str, Range]) -> Mapping[str, Range]:
         """What tuning searches unless the study gives this model a space of its own."""
         return shared
+
+    def set_by(self, params: Mapping[str, Any]) -> set[str]:
+        """These parameters' names, with the knobs that they stand for."""
+        return {*params, *(knob for knob, names in self.spellings.items() if names & params.keys())}
 
     def can_use_gpu(self) -> bool:
         return False

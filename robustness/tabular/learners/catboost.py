@@ -17,6 +17,14 @@ from robustness.tabular.metrics import row_losses
 
 class CatBoost(Learner):
     libraries: ClassVar = {"catboost": ("catboost",)}
+    spellings: ClassVar = {
+        "learning_rate": {"eta"},
+        "depth": {"max_depth"},
+        "min_leaf_rows": {"min_data_in_leaf", "min_child_samples"},
+        "row_share": {"subsample"},
+        "column_share": {"rsm", "colsample_bylevel"},
+        "l2": {"l2_leaf_reg", "reg_lambda"},
+    }
 
     def can_use_gpu(self) -> bool:
         return _gpu_count() > 0
@@ -25,7 +33,7 @@ class CatBoost(Learner):
         knobs = {
             "learning_rate": lambda rate: {"learning_rate": rate},
             "depth": lambda depth: {"depth": int(depth)},
-            "row_share": lambda share: {"bootstrap_type": "Bernoulli", "subsample": share},
+            "row_share": lambda share: {"subsample": share},
             "l2": lambda l2: {"l2_leaf_reg": l2},
         }
         # Symmetric trees accept a leaf size and ignore it; a GPU refuses column sampling.
@@ -34,7 +42,9 @@ class CatBoost(Learner):
         if not settings.gpu_protocol and settings.gpu is None:
             knobs["column_share"] = lambda share: {"rsm": share}
         binary = settings.classes == 2
+        samples_rows = "row_share" in self.set_by(settings.params)
         return {
+            **({"bootstrap_type": "Bernoulli"} if samples_rows else {}),
             "loss_function": "Logloss" if binary else "MultiClass",
             **({} if settings.gpu is None else {"task_type": "GPU", "devices": str(settings.gpu)}),
             "iterations": settings.trees,

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from robustness.errors import Unsupported
+from robustness.errors import InputError, Unsupported
 from robustness.study.tuning import Range
 from robustness.tabular.encoding import Features, Floats, Labels
 from robustness.tabular.learners.base import FitSettings, FittedModel, Learner, TrainingData
@@ -92,7 +92,11 @@ class ImportedLearner(EstimatorLearner):
         return {}
 
     def check(self, params: Mapping[str, Any]) -> None:
+        from sklearn.base import is_regressor
+
         estimator = self._create(params)
+        if hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator):
+            raise TypeError(f"{type(estimator).__name__} is a regressor, not a classifier")
         for method in ("fit", "predict"):
             if not hasattr(estimator, method):
                 raise TypeError(f"{type(estimator).__name__} has no `{method}` method")
@@ -161,7 +165,10 @@ class _Fitted(FittedModel):
         return self._widen(self._estimator.predict_proba(self._inputs(features)))
 
     def predict(self, features: Features) -> Labels:
-        return self._present[np.ravel(self._estimator.predict(self._inputs(features))).astype(int)]
+        predicted = np.ravel(self._estimator.predict(self._inputs(features)))
+        if len(strange := predicted[~np.isin(predicted, np.arange(len(self._present)))]):
+            raise InputError(f"the model predicted {strange[0]}, which is not one of its classes")
+        return self._present[predicted.astype(int)]
 
     def importances(self, trees: int | None = None) -> Floats | None:
         values = None if trees else getattr(self._estimator, "feature_importances_", None)

@@ -22,8 +22,7 @@ _KNOBS = {
     # The default of 31 leaves would make every depth from 5 up the same model.
     "depth": lambda depth: {"max_depth": int(depth), "num_leaves": 2 ** int(depth)},
     "min_leaf_rows": lambda rows: {"min_data_in_leaf": int(rows)},
-    # Without a frequency the share is ignored.
-    "row_share": lambda share: {"bagging_fraction": share, "bagging_freq": 1},
+    "row_share": lambda share: {"bagging_fraction": share},
     "column_share": lambda share: {"feature_fraction": share},
     "l2": lambda l2: {"lambda_l2": l2},
 }
@@ -32,6 +31,14 @@ _KNOBS = {
 class LightGBM(Learner):
     libraries: ClassVar = {"lightgbm": ("lightgbm",)}
     takes_loss = True
+    spellings: ClassVar = {
+        "learning_rate": {"eta", "shrinkage_rate"},
+        "depth": {"max_depth"},
+        "min_leaf_rows": {"min_data_in_leaf", "min_child_samples", "min_data", "min_samples_leaf"},
+        "row_share": {"bagging_fraction", "subsample", "sub_row", "bagging"},
+        "column_share": {"feature_fraction", "colsample_bytree", "sub_feature"},
+        "l2": {"lambda_l2", "reg_lambda", "lambda", "l2_regularization"},
+    }
 
     def check(self, params: Mapping[str, Any]) -> None:
         log = io.StringIO()
@@ -44,7 +51,11 @@ class LightGBM(Learner):
 
     def native_params(self, settings: FitSettings) -> dict[str, Any]:
         multiclass = {"objective": "multiclass", "num_class": settings.classes}
+        given = self.set_by(settings.params)
+        # Without a frequency, a share of rows is ignored.
+        needs_frequency = "row_share" in given and "subsample_freq" not in given
         return {
+            **({"bagging_freq": 1} if needs_frequency else {}),
             **({"objective": "binary"} if settings.classes == 2 else multiclass),
             "num_threads": settings.threads,
             "seed": settings.seed,

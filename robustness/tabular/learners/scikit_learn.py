@@ -1,7 +1,7 @@
 """The optional models that ship, all from scikit-learn."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,6 +14,12 @@ from robustness.tabular.learners.estimator import EstimatorLearner, Inputs
 class HistBoosting(EstimatorLearner):
     boosts = True
     inputs = Inputs
+    spellings: ClassVar = {
+        "depth": {"max_depth"},
+        "min_leaf_rows": {"min_samples_leaf"},
+        "column_share": {"max_features"},
+        "l2": {"l2_regularization"},
+    }
 
     def build(self, settings: FitSettings, features: Features) -> Any:
         from sklearn.ensemble import HistGradientBoostingClassifier
@@ -36,6 +42,8 @@ class HistBoosting(EstimatorLearner):
 
 
 class RandomForest(EstimatorLearner):
+    spellings: ClassVar = {"min_leaf_rows": {"min_samples_leaf"}, "max_features": {"column_share"}}
+
     def space(self, shared: Mapping[str, Range]) -> Mapping[str, Range]:
         return {
             "min_leaf_rows": shared["min_leaf_rows"],
@@ -56,6 +64,8 @@ class RandomForest(EstimatorLearner):
 
 
 class LogisticRegression(EstimatorLearner):
+    spellings: ClassVar = {"l2": {"C"}}
+
     def space(self, shared: Mapping[str, Range]) -> Mapping[str, Range]:
         return {"l2": Range(low=0.01, high=1000.0, log=True)}
 

@@ -20,6 +20,14 @@ from robustness.tabular.learners.base import (
 class XGBoost(Learner):
     libraries: ClassVar = {"xgboost": ("xgboost", "xgboost-cpu")}
     takes_loss = True
+    spellings: ClassVar = {
+        "learning_rate": {"eta"},
+        "depth": {"max_depth"},
+        "min_leaf_rows": {"min_child_weight"},
+        "row_share": {"subsample"},
+        "column_share": {"colsample_bytree"},
+        "l2": {"reg_lambda", "lambda"},
+    }
 
     def can_use_gpu(self) -> bool:
         import xgboost
