@@ -4,6 +4,8 @@ import inspect
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from robustness.errors import InputError
 from robustness.study.cell import Cell
 from robustness.study.plugins import load_part
@@ -48,9 +50,16 @@ def _check_model(track: "TabularTrack", cell: Cell) -> None:
 
 def _check_call(track: "TabularTrack", part: Part, positional: int, offered: Sequence[str]) -> None:
     function: Any = load_part(part, track.study.file)
+    where = f"{track.study.file}: {part.what} {part.name!r}"
     try:
         signature = inspect.signature(function)
         asked = {name: None for name in signature.parameters if name in offered}
         signature.bind(*[None] * positional, **asked, **part.params)
     except TypeError as error:
-        raise InputError(f"{track.study.file}: {part.what} {part.name!r}: {error}") from None
+        raise InputError(f"{where}: {error}") from None
+    # Users' annotations may be anything, so only ours are enforced.
+    for name, value in part.params.items() if part.shipped_name else ():
+        try:
+            TypeAdapter(signature.parameters[name].annotation).validate_python(value, strict=True)
+        except ValidationError as error:
+            raise InputError(f"{where}: {name} = {value!r}: {error.errors()[0]['msg']}") from None
