@@ -23,7 +23,7 @@ from robustness.store.saved_run import read_saved_run
 QUICK = Path(__file__).resolve().parents[1] / "bench/studies/quick.toml"
 WANTED_DROP = 0.03
 #: Each replaces the tuned rates. Two runs, which are used for nothing else, pick one.
-LEARNING_RATES = (0.1, 0.15, 0.2, 0.3)
+LEARNING_RATES = (0.05, 0.06, 0.07, 0.1)
 
 
 def refit(folder, model_seed, learning_rate=None):
