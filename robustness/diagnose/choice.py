@@ -68,7 +68,7 @@ def choose(examples: Examples, posterior: Floats, predicted: Labels, seed: int) 
     groups = np.arange(len(examples)) if examples.groups is None else examples.groups
     distinct, member = np.unique(groups, return_inverse=True)
     rng, even = np.random.default_rng(seed), np.full(len(distinct), 1 / len(distinct))
-    draws = (rng.multinomial(len(distinct), even)[member] for _ in range(_RESAMPLES))
+    draws = (rng.multinomial(len(distinct), even)[member].astype(float) for _ in range(_RESAMPLES))
     resampled = np.array([_macro_f1(posterior, predicted, weights) for weights in draws])
     close = scores[order[0]] - scores <= NEGLIGIBLE_LEAD
     tied = close | (np.quantile(resampled[:, order[:1]] - resampled, 0.025, axis=0) <= 0)
