@@ -15,7 +15,15 @@ from robustness.tables.dates import looks_like_date, parse_dates
 from robustness.tables.names import words
 from robustness.tables.numbers import Numbers, parse_numbers
 from robustness.tables.options import ReadOptions
-from robustness.tables.raw import Raw, as_text, is_text, mask, missing_markers, without
+from robustness.tables.raw import (
+    Raw,
+    as_text,
+    is_text,
+    mask,
+    missing_markers,
+    plain_spelling,
+    without,
+)
 from robustness.tables.remarks import Remarks, counted, listed, quoted
 
 Reason = Literal["id", "date", "free text", "constant", "empty", "not a plain value"]
@@ -239,11 +247,11 @@ class ColumnReader:
         return None
 
     def _warn_of_twins(self, name: str, levels: pd.Index) -> None:
-        spellings = Counter(level.casefold() for level in levels)
-        if twins := [level for level in levels if spellings[level.casefold()] > 1]:
+        spellings = Counter(map(plain_spelling, levels))
+        if twins := [level for level in levels if spellings[plain_spelling(level)] > 1]:
             self.remarks.warnings.append(
-                f"In column {quoted(name)}, values that differ only in case were kept apart: "
-                f"{listed(sorted(twins, key=str.casefold))}."
+                f"In column {quoted(name)}, values that differ only in how they are written were "
+                f"kept apart: {listed(sorted(twins, key=plain_spelling))}."
             )
 
     def remark_on_commas(self) -> None:

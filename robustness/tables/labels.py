@@ -13,7 +13,7 @@ from robustness.tables.columns import as_categories, declared_levels
 from robustness.tables.limits import MAX_CLASSES
 from robustness.tables.numbers import parse_numbers
 from robustness.tables.options import SMALLEST_CLASS, ReadOptions
-from robustness.tables.raw import as_text, is_text, missing_markers, without
+from robustness.tables.raw import as_text, is_text, missing_markers, plain_spelling, without
 from robustness.tables.remarks import Remarks, counted, listed, quoted
 
 
@@ -91,7 +91,7 @@ def _refuse_continuous(name: str, values: np.ndarray, counts: np.ndarray, remark
 def _warn_of_twins(name: str, values: dict[str, float], remarks: Remarks) -> None:
     spellings = defaultdict(list)
     for label, number in sorted(values.items()):
-        spellings["".join(label.casefold().split()) if np.isnan(number) else number].append(label)
+        spellings[plain_spelling(label) if np.isnan(number) else number].append(label)
     if twins := [labels for labels in spellings.values() if len(labels) > 1]:
         shown = "; ".join(listed(labels) for labels in twins[:4])
         remarks.warnings.append(

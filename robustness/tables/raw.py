@@ -1,5 +1,6 @@
 """A file's data rows under their column names, before any column is judged."""
 
+import unicodedata
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -56,3 +57,8 @@ def without(text: pa.Array, markers: frozenset[str]) -> pa.Array:
     """The text with null in place of each marker."""
     marked = pc.is_in(text, pa.array(list(markers), text.type))
     return pc.if_else(marked, pa.scalar(None, text.type), text) if marked.true_count else text
+
+
+def plain_spelling(value: str) -> str:
+    """The same for values that differ only in case, spacing or the form of their letters."""
+    return "".join(unicodedata.normalize("NFKC", value).casefold().split())

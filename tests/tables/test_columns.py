@@ -104,6 +104,13 @@ def test_levels_that_differ_in_case_are_pointed_out(tmp_path):
     assert table.warnings[0].endswith("kept apart: 'Red', 'red'.")
 
 
+@pytest.mark.parametrize("twin", ["dark\xa0red", "dark  red", "\uff44ark red"])
+def test_levels_that_only_look_the_same_are_pointed_out(tmp_path, twin):
+    table = read(tmp_path, with_columns(x=cycle("dark red", twin, "blue")))
+    assert "differ only in how they are written" in table.warnings[0]
+    assert "blue" not in table.warnings[0]
+
+
 def test_booleans_have_one_spelling(tmp_path):
     table = read(tmp_path, with_columns(x=cycle("TRUE", "False", "true")))
     assert list(table.features["x"]) == cycle("true", "false", "true")
