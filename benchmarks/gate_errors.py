@@ -21,9 +21,8 @@ from robustness.analysis.gates import DEFAULT_MARGINS, Comparison
 from robustness.store.saved_run import read_saved_run
 
 QUICK = Path(__file__).resolve().parents[1] / "bench/studies/quick.toml"
-WANTED_DROP = 0.03
-#: Each replaces the tuned rates. Two runs, which are used for nothing else, pick one.
-LEARNING_RATES = (0.05, 0.06, 0.07, 0.1)
+#: Each replaces the tuned rates, and makes the model fit more of the noise than the one before.
+LEARNING_RATES = (0.07, 0.075, 0.08)
 
 
 def refit(folder, model_seed, learning_rate=None):
@@ -75,17 +74,11 @@ def main():
     detectable = [gate.detectable for each in nulls for gate in each.metric_gates]
     print(f"median drop that a gate says it detects: {statistics.median(detectable):.3f}")
 
-    def distance_from_wanted(rate):
-        pilots = [refit(folder, seed, rate) for seed in (1000, 1001)]
-        drops = mean_drops(compare(itertools.product(unchanged, pilots)))
-        print(f"learning rate {rate} lowers macro-F1 by {drops}", flush=True)
-        return abs(max(drops.values()) - WANTED_DROP)
-
-    rate = min(LEARNING_RATES, key=distance_from_wanted)
-    weakened = [refit(folder, seed, rate) for seed in range(count, 2 * count)]
-    changed = compare(itertools.product(unchanged, weakened))
-    print(f"weakened with learning rate {rate}, by {mean_drops(changed)}")
-    print(f"detected: {failures(changed)}")
+    for rate in LEARNING_RATES:
+        weakened = [refit(folder, seed, rate) for seed in range(count, 2 * count)]
+        changed = compare(itertools.product(unchanged, weakened))
+        print(f"learning rate {rate} lowers macro-F1 by {mean_drops(changed)}")
+        print(f"  detected: {failures(changed)}", flush=True)
 
 
 if __name__ == "__main__":
