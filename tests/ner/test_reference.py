@@ -12,7 +12,7 @@ from tests.shared_data import DATA, needs_shared_data
 
 ROOT = Path(__file__).resolve().parents[2]
 REFERENCE = ROOT / "reports" / "reference"
-STUDIES = ["ner-wikigold", "noisebench-minilm", "noisebench-minilm-memorisation"]
+STUDIES = ["ner-wikigold", "ner-wikigold-memorisation", "noisebench-minilm"]
 
 
 def strings_in(value):
@@ -59,12 +59,11 @@ def test_every_word_of_a_record_is_one_of_the_programs_own(study):
 
 
 @needs_shared_data
-@pytest.mark.parametrize("study", STUDIES[1:])
-def test_no_record_holds_a_word_of_a_reuters_name(study):
+def test_no_record_holds_a_word_of_a_reuters_name():
     corpus = load_english(DATA)
     sentences = [*corpus.train, *corpus.validation, *corpus.test]
     names = words_in(each.string(mention) for each in sentences for mention in each.mentions)
     # Lower-case words of names, such as "of" and "the", are also those of any English text.
     capitalised = {word for word in names if word[0].isupper()}
     assert len(capitalised) > 4000
-    assert words_of_records(study) & capitalised == set()
+    assert words_of_records("noisebench-minilm") & capitalised == set()
