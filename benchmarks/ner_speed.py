@@ -3,7 +3,7 @@
 All three get the same encoder, sentences, context, epochs, schedule and clipping. Time is this
 process's CPU time on one thread, or the wall clock on a GPU. Loading and tokenising are left out.
 
-    python benchmarks/ner_speed.py --sentences 128 --epochs 1
+    python benchmarks/ner_speed.py --epochs 3 --rate 5e-4 --score
 """
 
 import argparse
@@ -135,6 +135,7 @@ def compare(options, corpus, backbone):
                 seconds[arm].append(taken)
                 if options.score:
                     scores[arm].append(tagger.score(corpus.test))
+                print(f"seed {seed}, {arm}: {taken:.0f} s {spelled(scores[arm][-1:])}", flush=True)
     rows = [
         [
             arm,
