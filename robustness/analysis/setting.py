@@ -147,7 +147,9 @@ def provenance(results: Results) -> dict[str, Counter[str]]:
     """Cells by fact and value."""
     found: dict[str, Counter[str]] = defaultdict(Counter)
     for result in results.finished:
-        for fact, value in {"device": result.row["device"], **result.row["provenance"]}.items():
+        row = result.row
+        hardware = {"device": row["device"], "precision": row["details"].get("precision")}
+        for fact, value in (hardware | row["provenance"]).items():
             if value:
                 found[fact][str(value)] += 1
     return dict(found)

@@ -10,6 +10,7 @@ from robustness.render.ner_charts import curve_panels, labels_name, score_agains
 from robustness.render.numbers import UNDEFINED, number, signed
 from robustness.study.cell import CLEAN, NO_MITIGATION, REAL
 
+_BELOW_ZERO = "A mention cut in two is two partial errors, which can push another share below zero."
 _ERRORS = {"missing": "Missing", "non_entity": "Non-entity", "type": "Type", "partial": "Partial"}
 _GROUPS = {"seen_clean": "Seen, clean", "seen_noisy": "Seen, noisy", "unseen": "Unseen"}
 
@@ -129,7 +130,7 @@ def _noise(noisy: Sequence[Runs]) -> Table:
         for runs in noisy
     ]
     columns = ["Labels", "Noise", "Token F1", "Mentions", "Correct", *_ERRORS.values()]
-    return Table(columns, rows, "The last four columns are shares of all errors.")
+    return Table(columns, rows, f"The last four columns are shares of all errors. {_BELOW_ZERO}")
 
 
 def _seen(baselines: Sequence[Runs]) -> Table:
@@ -158,7 +159,8 @@ def _prediction_errors(baselines: Sequence[Runs]) -> Table:
         [labels_name(runs), *(number(runs.mean(f"{name}_share")) for name in _ERRORS)]
         for runs in baselines
     ]
-    return Table(["Trained on", *_ERRORS.values()], rows, "Shares of all errors on the test set.")
+    caption = f"Shares of all errors on the test set. {_BELOW_ZERO}"
+    return Table(["Trained on", *_ERRORS.values()], rows, caption)
 
 
 def _per_class(baselines: Sequence[Runs]) -> Table:

@@ -51,6 +51,17 @@ def test_the_store_alone_rebuilds_the_committed_tables(bench, study):
     assert sorted(folder.rglob("*")) == before
 
 
+def test_the_report_says_when_cells_differ_in_precision(bench):
+    store = REFERENCE / "ner-wikigold" / "store"
+    bench.run(
+        "--robustness-study=ner-wikigold", f"--robustness-store={store}", "--robustness-report-only"
+    )
+    texts = [path.read_text() for path in store.rglob("*.json")]
+    bf16, fp32 = (sum(f'"{name}"' in text for text in texts) for name in ("bf16", "fp32"))
+    row = f"| precision | bf16 ({bf16} cells) and fp32 ({fp32} cells) |"
+    assert row in (bench.reports / "report.md").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("study", STUDIES)
 def test_every_word_of_a_record_is_one_of_the_programs_own(study):
     sources = [*(ROOT / "robustness").rglob("*.py"), ROOT / "bench" / "studies" / f"{study}.toml"]
