@@ -3,7 +3,9 @@
 import csv
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.model_selection import train_test_split
 
 from robustness.cli.main import main
 from robustness.study.loading import load_study
@@ -19,13 +21,13 @@ def write_table(path):
     """Its column `=1+1` is a second labelling, wrong for 30 of the first class's 100 rows."""
     frame, truth = blobs([100, 100, 100], apart=4)
     labels = {"<script>": NAMES[truth], "=1+1": NAMES[moved(truth, 0, 1, 30)]}
-    frame.rename(columns={"w": "a_b & c"}).assign(**labels, **{"<b>": 1}).to_csv(path, index=False)
+    frame.rename(columns={"w": "a_b & c"}).assign(**labels, **{"<u>": 1}).to_csv(path, index=False)
 
 
 def assert_nothing_is_markup(reports):
     page = Page((reports / "report.html").read_text(encoding="utf-8"))
-    assert not {"script", "b"} & set(page.tags)
-    assert any("'<b>'" in text for text in page.texts)
+    assert not {"script", "u"} & set(page.tags)
+    assert any("'<u>'" in text for text in page.texts)
     for name in ("cells.csv", "ranking.csv"):
         with (reports / name).open(encoding="utf-8", newline="") as file:
             assert not [cell for row in csv.reader(file) for cell in row if cell.startswith("=")]
@@ -36,9 +38,10 @@ def assert_nothing_is_markup(reports):
 def test_a_table_gets_a_verdict_in_which_its_names_stay_text(bench):
     write_table(bench.path / "=a_b & <script>.csv")
     table = ["=a_b & <script>.csv", "--target", "<script>", "--drop", "=1+1"]
-    result = bench.cli("run", *table, "-n0", "-m", "symmetric and rate40 and lightgbm and none")
+    cells = "symmetric and rate40 and lightgbm and not (early_stop or reweight)"
+    result = bench.cli("run", *table, "-n0", "-m", cells)
     assert result.ret == 0
-    result.stdout.fnmatch_lines(["Note: Columns dropped as constant: '<b>'*", "*lightgbm*"])
+    result.stdout.fnmatch_lines(["Note: Columns dropped as constant: '<u>'*", "*lightgbm*"])
 
     cells = bench.cells()
     assert set(cells["dataset"]) == {"'=a_b & <script>"}
@@ -91,7 +94,12 @@ def test_real_labels_run_beside_twins_of_their_rate(bench):
     assert set(noisy["label_set"]) == {"'=1+1"}
     assert noisy["rate"].isna().all()
     rates = noisy.pivot_table("realised_rate", ["seed", "model"], "noise")
-    assert rates["real"].tolist() == pytest.approx([0.1] * 4, abs=0.03)
+    table = pd.read_csv(bench.path / "t.csv")
+    for seed in (1, 2):
+        truth = table["<script>"]
+        train, _ = train_test_split(table, train_size=0.6, stratify=truth, random_state=seed)
+        wrong = (train["<script>"] != train["=1+1"]).mean()
+        assert rates.loc[seed, "real"].tolist() == pytest.approx([wrong] * 2)
     assert rates["same_rate"].tolist() == rates["same_matrix"].tolist() == rates["real"].tolist()
     page = assert_nothing_is_markup(bench.reports)
     assert any("Real against simulated noise" in text for text in page.texts)

@@ -145,7 +145,7 @@ def test_a_users_method_is_imported_searched_and_keyed_by_its_code(open_track, t
     track.prepare(track.study.cells)
     record = toy.run(track, toy.find_cell(track, "first"))
     assert record.details["method"]["params"] == {"count": 130}
-    assert f"{module} (file)" in record.versions
+    assert f"{module} (code)" in record.versions
     with pytest.raises(TypeError, match="must return a tagger"):
         toy.run(track, toy.find_cell(track, "nothing"))
     with pytest.raises(Unsupported, match="no training sentence"):
