@@ -1,7 +1,8 @@
 """Train one tagger three ways and print the speed-ups over a plain transformers loop.
 
-All three get the same encoder, sentences, context, epochs, schedule and clipping. Time is this
-process's CPU time on one thread, or the wall clock on a GPU. Loading and tokenising are left out.
+All three get the same encoder, head, sentences, context, epochs, schedule and clipping. Time is
+this process's CPU time on one thread, or the wall clock on a GPU. Loading and tokenising are
+left out.
 
     python benchmarks/ner_speed.py --epochs 3 --rate 5e-4 --score
 """
@@ -39,10 +40,13 @@ class PlainTagger:
     """What the transformers tutorial does: random batches, padded to their longest input."""
 
     def __init__(self, source, backbone, task):
-        torch.manual_seed(task.seed)
         self.model = transformers.AutoModelForTokenClassification.from_pretrained(
             source, num_labels=len(task.tags), dtype=torch.float32
-        ).to(backbone.device)
+        )
+        # Start from the tagger's head, so that only the loops differ. The library's is smaller.
+        torch.manual_seed(task.seed)
+        self.model.classifier.reset_parameters()
+        self.model.to(backbone.device)
         self.subwords, self.task = backbone.subwords, task
 
     def batch(self, sentences, rng=None):
