@@ -78,6 +78,11 @@ def test_the_quick_study_and_a_first_test_run_from_an_empty_folder(source, tmp_p
     assert pd.read_csv(folder / "reports" / "cells.csv")["degradation"].count() == 6
     assert set((packages / "robustness").rglob("*")) == installed
 
+    (folder / "stored.toml").write_text('reference = "paper"\ndatasets = ["credit-g"]')
+    assert "270 cells: 270 stored" in call(
+        robustness, "run", "--robustness-study=stored.toml", "--robustness-plan", cwd=folder
+    )
+
     call(robustness, "init", cwd=folder)
     assert "1 passed" in call(python, "-m", "pytest", cwd=folder)
     assert "to run" in call(

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -134,13 +135,17 @@ def undefined_metrics(results: Results) -> Counter[tuple[str, str, str]]:
     )
 
 
-def versions(results: Results) -> dict[str, Counter[str]]:
+def versions(finished: Iterable[Result]) -> dict[str, Counter[str]]:
     """Cells by library and version."""
     found: dict[str, Counter[str]] = defaultdict(Counter)
-    for result in results.finished:
+    for result in finished:
         for library, version in result.row["versions"].items():
             found[library][version] += 1
     return dict(sorted(found.items()))
+
+
+def from_reference(results: Results) -> list[Result]:
+    return [each for each in results.finished if "reference" in each.row["provenance"]]
 
 
 def provenance(results: Results) -> dict[str, Counter[str]]:
@@ -150,6 +155,6 @@ def provenance(results: Results) -> dict[str, Counter[str]]:
         row = result.row
         hardware = {"device": row["device"], "precision": row["details"].get("precision")}
         for fact, value in (hardware | row["provenance"]).items():
-            if value:
+            if value and fact != "reference":
                 found[fact][str(value)] += 1
     return dict(found)

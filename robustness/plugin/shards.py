@@ -11,7 +11,7 @@ from robustness.plugin.progress import Workload
 from robustness.store.store import Store
 from robustness.study.cell import Cell
 from robustness.study.study import Study
-from robustness.track import Workspace
+from robustness.track import Track, Workspace
 
 
 def split_study(study: Study, total: int, cells: Sequence[Cell] | None = None) -> list[set[Cell]]:
@@ -20,7 +20,7 @@ def split_study(study: Study, total: int, cells: Sequence[Cell] | None = None) -
     with tempfile.TemporaryDirectory() as empty:
         track = open_track(study, Workspace(Store(Path(empty))))
         needs = {cell: track.work(cell).needs for cell in (study.cells if cells is None else cells)}
-        groups = [(round(Workload(track, each, []).seconds, 6), each) for each in _linked(needs)]
+        groups = [(_seconds(track, each), each) for each in _linked(needs)]
     shards: list[set[Cell]] = [set() for _ in range(total)]
     loads = [0.0] * min(total, len(groups))
     for seconds, group in sorted(groups, key=lambda costed: -costed[0]):
@@ -34,6 +34,11 @@ def cells_of_shard(study: Study, shard: Shard) -> set[Cell]:
     # No shard beyond the number of cells can get one, however many are asked for.
     shards = split_study(study, min(shard.total, len(study.cells)))
     return shards[shard.number - 1] if shard.number <= len(shards) else set()
+
+
+def _seconds(track: Track, cells: Sequence[Cell]) -> float:
+    """Cells that the study's reference holds cost nothing."""
+    return round(Workload(track, [cell for cell in cells if not track.stored(cell)], []).seconds, 6)
 
 
 def _linked(needs: Mapping[Cell, Sequence[str]]) -> list[list[Cell]]:

@@ -43,13 +43,18 @@ def snapshot(config: pytest.Config, baseline: SavedRun | None) -> SavedRun:
 
 
 def _study_rows(run: "BenchRun") -> dict[Cell, dict[str, Any]]:
-    """The selected cells with their clean twins; with none selected, whatever is stored."""
+    """The selected cells with their clean twins; with none selected, whatever is stored.
+
+    A reference's rows never change, so a gate on them would pass whatever was installed.
+    """
     chosen = set(run.selected.values())
     chosen |= {cell.clean_twin for cell in chosen}
     return {
         cell: row
         for cell, row in zip(run.study.cells, run.table.to_dict("records"), strict=True)
-        if (cell in chosen or not chosen) and row["status"] != "deselected"
+        if (cell in chosen or not chosen)
+        and row["status"] != "deselected"
+        and "reference" not in row["provenance"]
     }
 
 

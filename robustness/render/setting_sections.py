@@ -116,10 +116,13 @@ def _provenance(findings: Findings) -> Iterator[Block]:
         rows.append(["trees", str(trees)])
     if times := facts.pop("time", None):
         rows.append(["recorded (UTC)", f"{min(times)[:16]} to {max(times)[:16]}".replace("T", " ")])
-    for name, values in (setting.versions(findings.results) | facts).items():
+    for name, values in (setting.versions(findings.results.finished) | facts).items():
         rows.append([name, _values(values)])
     yield Table(["Item", "Value"], rows)
-    yield Paragraph("cells.csv has a row for each cell, and names its fit records in the store.")
+    text = "cells.csv has a row for each cell, and names its fit records in the store."
+    if setting.from_reference(findings.results):
+        text += " The fit records of the reference's cells do not ship."
+    yield Paragraph(text)
 
 
 def _values(cells: Counter[str]) -> str:

@@ -7,6 +7,7 @@ from robustness.analysis import setting
 from robustness.analysis.findings import Findings
 from robustness.analysis.panel import describe_absent
 from robustness.analysis.ranking import Ranking, describe_pairs
+from robustness.analysis.results import Result
 from robustness.analysis.verdicts import Judgement, Verdict
 from robustness.analysis.wording import (
     BASELINE,
@@ -162,13 +163,24 @@ def warnings(findings: Findings, rankings: Sequence[Ranking]) -> list[str]:
     for condition, shares in setting.missed_rates(results).items():
         found = listing([f"{share:.3f} on {name}" for name, share in shares.items()], 4)
         notes.append(f"{condition} missed its rate: the share really flipped is {found}")
-    for library, versions in setting.versions(results).items():
+    if stored := setting.from_reference(results):
+        notes.append(_origin(stored))
+    for library, versions in setting.versions(results.finished).items():
         if len(versions) > 1:
             counts = listing(f"{name} ({counted(n, 'cell')})" for name, n in versions.items())
             notes.append(f"the results mix versions of {library}: {counts}")
     for name, facts in setting.datasets(results).items():
         notes += [f"{name}: {warning.rstrip('.')}" for warning in facts["warnings"]]
     return notes
+
+
+def _origin(stored: Sequence[Result]) -> str:
+    models = listing(dict.fromkeys(result.cell.model for result in stored))
+    versions = (f"{name} {' or '.join(found)}" for name, found in setting.versions(stored).items())
+    return (
+        f"{counted(len(stored), 'cell')} of {models} are stored results of the reference "
+        f"{stored[0].row['provenance']['reference']!r}, made with {listing(versions, 12)}"
+    )
 
 
 def _shared_draws(findings: Findings, shown: set[Condition]) -> list[str]:

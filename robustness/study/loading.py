@@ -11,6 +11,7 @@ from charset_normalizer import from_path
 from pydantic import ValidationError
 
 from robustness.errors import InputError, suggest
+from robustness.study.inheritance import inherit, references
 from robustness.study.names import STUDY_CLASSES
 from robustness.study.schema import BadValue
 from robustness.study.study import Study
@@ -30,6 +31,8 @@ def load_study(
 
 
 def parse_study(settings: Mapping[str, Any], file: Path, data_dir: Path | None = None) -> Study:
+    if "reference" in settings:
+        settings = inherit(settings, _reference_settings(str(settings["reference"]), file))
     settings = {"name": file.stem, "track": "tabular", **settings}
     track = str(settings["track"])
     if track not in STUDY_CLASSES:
@@ -40,6 +43,13 @@ def parse_study(settings: Mapping[str, Any], file: Path, data_dir: Path | None =
     except ValidationError as error:
         lines = (f"{file}: {_describe(problem)}" for problem in error.errors())
         raise InputError("\n".join(lines)) from None
+
+
+def _reference_settings(name: str, file: Path) -> dict[str, Any]:
+    if name not in references():
+        hint = suggest(name, references())
+        raise InputError(f"{file}: reference: no results ship for {name!r}. {hint}")
+    return _read_settings(shipped_studies()[name])
 
 
 def _locate(name_or_file: str, folder: Path) -> Path:

@@ -80,6 +80,8 @@ class Arm(Section):
 
 
 class TabularStudy(Study):
+    #: The shipped study that gave the other keys their defaults, and whose results are used.
+    reference: str | None = None
     datasets: Distinct[Dataset]
     models: Distinct[Model] = [Model(name=name) for name in ("catboost", "lightgbm", "xgboost")]
     noise: list[Noise] = [Noise(name=name) for name in ("symmetric", "asymmetric", "instance")]
@@ -166,7 +168,7 @@ class TabularStudy(Study):
         return digest(
             self._tuning_settings[cell.dataset, cell.model],
             self.tuning_seed(cell),
-            self._noise_identity(cell) if noisy else None,
+            self.noise_identity(cell) if noisy else None,
         )
 
     def tuning_seed(self, cell: Cell) -> int:
@@ -220,13 +222,13 @@ class TabularStudy(Study):
             dataset.identity,
             model.identity,
             self._marked_gpu(dataset, model),
-            self._noise_identity(cell),
+            self.noise_identity(cell),
             mitigation and [mitigation.identity, self.pilot_trees, self.patience],
             self.tuning_key(cell) if cell.params == "tuned" else None,
             [cell.seed, self.model_seed, self.trees, self.threads],
         )
 
-    def _noise_identity(self, cell: Cell) -> list[Any]:
+    def noise_identity(self, cell: Cell) -> list[Any]:
         noise = self.noise_by_name.get(cell.noise)
         return [noise.identity if noise else cell.noise, cell.rate, cell.label_set]
 

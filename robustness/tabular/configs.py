@@ -1,5 +1,6 @@
-"""A cell's parameters: from a saved run, the study's file, the store, or a search."""
+"""A cell's parameters: from a saved run, the study's file or reference, the store, or a search."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
@@ -16,9 +17,12 @@ from robustness.track import Workspace
 
 
 class Configs:
-    def __init__(self, study: TabularStudy, workspace: Workspace) -> None:
+    def __init__(
+        self, study: TabularStudy, workspace: Workspace, of_reference: Mapping[str, TunedConfig]
+    ) -> None:
         self._study = study
         self._workspace = workspace
+        self._of_reference = of_reference
         self._known: dict[str, TunedConfig] = {}
 
     def key(self, cell: Cell) -> str:
@@ -68,8 +72,8 @@ class Configs:
     def _look_up(self, key: str, cell: Cell) -> TunedConfig | None:
         if not self.candidates(cell):
             return TunedConfig(key, {})
-        if key in self._from_file:
-            return self._from_file[key]
+        if given := self._from_file.get(key) or self._of_reference.get(key):
+            return given
         stored = self._workspace.store.read_json(f"configs/{key}")
         return TunedConfig(**stored) if stored else None
 

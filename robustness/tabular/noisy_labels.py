@@ -14,6 +14,7 @@ from robustness.study.plugins import installed_version, load_part
 from robustness.study.tabular import SAME_MATRIX, SAME_RATE, TabularStudy
 from robustness.tabular import RECIPE, noise
 from robustness.tabular.encoding import Floats, Labels, array_digest
+from robustness.tabular.reference import Reference
 from robustness.tabular.splits import Part, Split
 from robustness.tabular.surrogate import surrogate_probabilities
 
@@ -28,15 +29,19 @@ def generator(seed: int, part: PartName, dataset_rows: int) -> np.random.Generat
 
 
 class NoisyLabels:
-    def __init__(self, cell: Cell, split: Split, study: TabularStudy, store: Store) -> None:
+    def __init__(
+        self, cell: Cell, split: Split, study: TabularStudy, store: Store, reference: Reference
+    ) -> None:
         self._cell = cell
         self._split = split
         self._study = study
         self._store = store
+        self._reference = reference
 
     @cached_property
     def train(self) -> Labels:
-        return self._draw("train")
+        stored = self._reference.noisy_labels(self._cell, self._split)
+        return self._draw("train") if stored is None else stored
 
     @cached_property
     def validation(self) -> Labels:

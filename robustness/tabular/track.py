@@ -20,6 +20,7 @@ from robustness.tabular.learners import learner_for
 from robustness.tabular.learners.base import FitSettings
 from robustness.tabular.noisy_labels import NoisyLabels
 from robustness.tabular.preflight import preflight
+from robustness.tabular.reference import Reference
 from robustness.tabular.search import Params
 from robustness.tabular.splits import Split
 from robustness.tabular.trainer import Trainer
@@ -31,7 +32,8 @@ class TabularTrack:
     def __init__(self, study: TabularStudy, workspace: Workspace) -> None:
         self.study = study
         self.workspace = workspace
-        self.configs = Configs(study, workspace)
+        self._reference = Reference(study)
+        self.configs = Configs(study, workspace, self._reference.configs)
         self.learners = {model.name: learner_for(model, study.file) for model in study.models}
         # A worker goes through the grid dataset by dataset, so small caches are enough.
         self.dataset = functools.lru_cache(maxsize=2)(self._dataset)
@@ -41,7 +43,7 @@ class TabularTrack:
         return self._split(cell.dataset, cell.seed)
 
     def noisy_labels(self, cell: Cell, split: Split) -> NoisyLabels:
-        return NoisyLabels(cell, split, self.study, self.workspace.store)
+        return NoisyLabels(cell, split, self.study, self.workspace.store, self._reference)
 
     def tuned_config(self, cell: Cell) -> TunedConfig:
         if config := self.configs.frozen(cell):
@@ -100,6 +102,8 @@ class TabularTrack:
         return self._draw(cell, classes) in self._mitigated_draws(cell.dataset, classes)
 
     def stored(self, cell: Cell) -> CellRecord | None:
+        if record := self._reference.records.get(cell):
+            return record
         if (config := self.configs.frozen(cell)) is None:
             return None
         return self.workspace.store.read_cell(cell.key, self.fingerprint(cell, config))

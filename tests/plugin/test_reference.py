@@ -1,0 +1,113 @@
+"""Ranking against the paper's stored results."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from robustness.errors import InputError
+from robustness.plugin.shards import split_study
+from robustness.store import reference as packs
+from robustness.store.saved_run import read_saved_run
+from robustness.store.store import Store
+from robustness.study.inheritance import references
+from robustness.study.loading import parse_study
+from robustness.study.plugins import installed_version
+from robustness.tabular import noisy_labels
+from robustness.tabular.track import TabularTrack
+from robustness.track import Workspace
+from tests.shared_data import DATA, needs_shared_data
+
+SLICE = 'reference = "paper"\ndatasets = ["credit-g"]\nrates = [0.4]\n'
+BAYES = 'models = [{ name = "bayes", import = "sklearn.naive_bayes:GaussianNB" }]\n'
+WITH_DATA = f"--robustness-data={DATA}"
+
+
+def pack():
+    return packs.read_pack(packs.pack_path(references()["paper"], "credit-g"))
+
+
+def track_of(folder, data=None, **settings):
+    settings = {"reference": "paper", "datasets": ["credit-g"], **settings}
+    return TabularTrack(parse_study(settings, Path("mine.toml")), Workspace(Store(folder), data))
+
+
+def test_stored_results_need_no_data_and_no_training(bench, workers):
+    bench.write_study(SLICE)
+    result = bench.run(*workers)
+    assert result.ret == 0
+    assert not bench.fits()
+    cells, stored = bench.cells(), pack().records
+    assert len(cells) == 90
+    assert cells["macro_f1"].tolist() == pytest.approx([stored[key].score for key in cells["key"]])
+    said = " ".join(result.stdout.str().split())
+    assert "90 cells of catboost, lightgbm and xgboost are stored results of the reference" in said
+    assert "made with catboost 1.2.10, lightgbm 4.6.0," in said
+
+
+@needs_shared_data
+def test_only_the_added_model_is_trained_and_it_is_ranked_with_the_rest(bench, workers):
+    bench.write_study(SLICE + BAYES)
+    assert bench.run(WITH_DATA, "--robustness-save=saved.json", *workers).ret == 0
+    assert {record["point"]["model"] for record in bench.records()} == {"bayes"}
+    ranking = pd.read_csv(bench.reports / "ranking.csv").query("metric == 'degradation'")
+    assert ranking.groupby("noise")["model"].nunique().tolist() == [4, 4, 4]
+    assert "not comparable" not in set(ranking["verdict"])
+    assert {cell.model for cell in read_saved_run(bench.path / "saved.json").cells} == {"bayes"}
+
+
+def test_a_gate_on_stored_results_alone_is_refused(bench):
+    bench.write_study(SLICE)
+    result = bench.run("--robustness-save=saved.json")
+    assert result.ret == 1
+    assert not (bench.path / "saved.json").exists()
+
+
+@needs_shared_data
+@pytest.mark.parametrize("model", ["lightgbm", "xgboost"])
+def test_tuning_and_training_from_nothing_give_the_stored_numbers(bench, model):
+    stored = pack().records
+    made_with = {each.versions[model] for each in stored.values() if model in each.versions}
+    if made_with != {installed_version(model, f"{model}-cpu")}:
+        pytest.skip(f"the reference was made with {model} {made_with}")
+    chosen = f"credit-g and {model} and seed43 and rate40"
+    assert bench.run("--robustness-study=paper", WITH_DATA, "-k", chosen).ret == 0
+    assert len(bench.records()) == 10
+    for record in bench.records():
+        assert record["metrics"] == pytest.approx(stored[record["key"]].metrics, abs=1e-6)
+
+
+@needs_shared_data
+def test_instance_noise_is_replayed_even_if_the_surrogate_differs(tmp_path, monkeypatch):
+    def another(features, labels, classes, *others):
+        rng = np.random.default_rng(0)
+        return [rng.dirichlet(np.ones(classes), len(part)) for part in (features, *others)]
+
+    monkeypatch.setattr(noisy_labels, "surrogate_probabilities", another)
+    track, stored = track_of(tmp_path, DATA, noise=["instance"]), pack().records
+    for cell in track.study.cells:
+        assert track.noisy_labels(cell, track.split(cell)).digest == stored[cell.key].flips
+
+
+def test_a_block_with_a_new_cell_is_trained_whole_on_the_stored_config(tmp_path):
+    track = track_of(tmp_path, arms=[{"models": ["xgboost"], "mitigations": ["robust_loss"]}])
+    cells = track.study.cells
+    assert [cell for cell in cells if not track.stored(cell)] == [
+        cell for cell in cells if cell.model == "xgboost"
+    ]
+    assert not track.tuning_left(cells)
+
+
+def test_shards_share_out_only_what_is_left_to_train(tmp_path):
+    study = track_of(tmp_path, models=["random_forest", "hist_boosting"]).study
+    for shard in split_study(study, 2):
+        assert {"random_forest", "hist_boosting"} & {cell.model for cell in shard}
+
+
+def test_a_newer_format_is_refused(tmp_path, monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(packs, "FORMAT", packs.FORMAT + 1)
+        packs.write_pack(tmp_path / "newer.npz", packs.Pack())
+    with pytest.raises(InputError, match="Upgrade pytest-robustness"):
+        packs.read_pack(tmp_path / "newer.npz")
