@@ -37,8 +37,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=lambda text: Path(text).resolve())
     parser.add_argument("dataset")
+    parser.add_argument("--trees", type=int, default=500)
     arguments = parser.parse_args()
-    study = paper_on([arguments.dataset])
+    study = paper_on([arguments.dataset]) | {"trees": arguments.trees}
     study["models"] = [{"name": name, "params": HUNGRIEST} for name in study["models"]]
     cells = "symmetric-rate40-seed42-early_stop and not asymmetric"
     options = ["-q", "-n", "1", "-k", cells, f"--robustness-data={arguments.data}"]

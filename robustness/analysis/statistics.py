@@ -24,7 +24,7 @@ Floats = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean with its 95% interval. One value gives no interval, and the ends are NaN."""
+    """A mean with its interval, 95% unless said. From one value, the ends are NaN."""
 
     mean: float
     low: float = math.nan
@@ -59,6 +59,20 @@ def corrected_t(differences: ArrayLike, overlap: float) -> float:
         return math.nan
     statistic = abs(sample.mean()) / _standard_error(sample, overlap)
     return _t_p_value(statistic, len(sample) - 1)
+
+
+def two_one_sided(
+    differences: ArrayLike, margin: float, overlap: float = 0.0
+) -> tuple[Estimate, float]:
+    """The mean with its 90% interval, and Schuirmann's p for its lying within the margin."""
+    sample = rounded(differences)
+    mean, degrees = float(sample.mean()), len(sample) - 1
+    if not np.ptp(sample):
+        return Estimate(mean), math.nan
+    error = _standard_error(sample, overlap)
+    half_width = float(special.stdtrit(degrees, 1 - ALPHA)) * error
+    p = float(special.stdtr(degrees, (abs(mean) - margin) / error))
+    return Estimate(mean, mean - half_width, mean + half_width), p
 
 
 def wilcoxon(differences: ArrayLike) -> tuple[float, int]:

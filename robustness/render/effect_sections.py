@@ -1,12 +1,14 @@
-"""Mitigations, the other metrics, real against simulated noise, and the exploratory analyses."""
+"""Mitigations, equivalence, the other metrics, simulated noise, and exploratory analyses."""
 
 from collections.abc import Iterator, Sequence
 
 from robustness.analysis import advice, exploration, mitigations
 from robustness.analysis.comparison import Effect
+from robustness.analysis.equivalence import equivalences
 from robustness.analysis.findings import Findings
 from robustness.analysis.mitigations import Gain
 from robustness.analysis.ranking import Ranking
+from robustness.analysis.statistics import ALPHA
 from robustness.analysis.wording import listing
 from robustness.render import charts
 from robustness.render.document import Block, Paragraph, Section, Table
@@ -45,6 +47,26 @@ def mitigation_sections(findings: Findings) -> Iterator[Section]:
     if bounds := [gain for gain in findings.gains if gain.upper_bound]:
         text = "These use clean labels on purpose. They are never ranked or recommended."
         yield Section("Upper bounds", [Paragraph(text), _gains(bounds, findings)])
+
+
+def equivalence_sections(findings: Findings) -> Iterator[Section]:
+    rows = [
+        [
+            *(str(each.condition), f"{pair.first} vs {pair.second}", signed(pair.lead.mean)),
+            *(interval(pair.lead.low, pair.lead.high), p_value(pair.p)),
+            "within the margin" if pair.p < ALPHA else "not shown",
+        ]
+        for each in equivalences(findings)
+        for pair in each.pairs
+    ]
+    if rows:
+        text = (
+            f"Two one-sided t-tests of whether mean degradations lie within "
+            f"{findings.study.equivalence_margin:g} of each other. Single datasets may differ by "
+            'more, and "not shown" is no evidence of a difference.'
+        )
+        columns = ["Condition", "Pair", "Lead of the first", "90% interval", "p", "Result"]
+        yield Section("Equivalence", [Paragraph(text), Table(columns, rows)], CONFIRMATORY)
 
 
 def simulation_sections(findings: Findings) -> Iterator[Section]:

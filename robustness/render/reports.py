@@ -51,6 +51,7 @@ def report(findings: Findings) -> Document:
     if rankings:
         blocks.append(ranking_sections.rankings_section(findings, rankings))
         blocks.append(ranking_sections.checks_section(findings, rankings))
+    blocks += effect_sections.equivalence_sections(findings)
     blocks += effect_sections.mitigation_sections(findings)
     blocks += effect_sections.simulation_sections(findings)
     if study.track in TRACK_SECTIONS:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from tabulate import tabulate
 
 from robustness.analysis.advice import recommendations
+from robustness.analysis.equivalence import equivalences
 from robustness.analysis.findings import Findings
 from robustness.analysis.ranking import Ranking
 from robustness.analysis.verdicts import Outcome, Verdict
@@ -63,6 +64,7 @@ def _verdicts(findings: Findings, rankings: Sequence[Ranking]) -> Iterator[str]:
             absent[ranking.verdict].append(ranking.condition)
     for verdict, conditions in absent.items():
         yield from _wrap(describe_conditions(conditions), f"No results ({verdict}): ", 2)
+    yield from _equivalence(findings, [ranking.condition for ranking in rankings])
 
     claims = [judgement for ranking in evaluated for judgement in ranking.claims]
     notes = verdict_text.warnings(findings, rankings)
@@ -74,6 +76,14 @@ def _verdicts(findings: Findings, rankings: Sequence[Ranking]) -> Iterator[str]:
         yield from _wrap(f'"{judgement.subject.claim}" {status}{reason}', "Claim: ")
     for note in notes:
         yield from _wrap(note, "Note: ")
+
+
+def _equivalence(findings: Findings, conditions: Sequence[Condition]) -> Iterator[str]:
+    tested = [each for each in equivalences(findings) if each.condition in conditions]
+    for shown, outcome in ((True, "shown"), (False, "not shown")):
+        if where := [each.condition for each in tested if each.shown is shown]:
+            label = f"Equivalence within {findings.study.equivalence_margin:g}: "
+            yield from _wrap(f"{outcome} under {describe_conditions(where)}", label, 2)
 
 
 def _ranking(findings: Findings, ranking: Ranking) -> Iterator[str]:

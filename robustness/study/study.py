@@ -48,6 +48,8 @@ class Study(Section):
     threads: Count = 1
     claims: list[Claim] = []
     strict_confounds: bool = False
+    #: Contenders whose mean degradations lie closer than this count as equivalent.
+    equivalence_margin: float | None = Field(default=None, gt=0, lt=1)
     #: Seconds that one cell may take, the tuning and the clean twin that it waits for included.
     time_limit: float = Field(default=6 * 3600, gt=0)
 

@@ -35,6 +35,8 @@ class TabularTrack:
         self._reference = Reference(study)
         self.configs = Configs(study, workspace, self._reference.configs)
         self.learners = {model.name: learner_for(model, study.file) for model in study.models}
+        # A run asks for each record four times: to plan, to run, as a twin and to report.
+        self._read: dict[Cell, CellRecord] = {}
         # A worker goes through the grid dataset by dataset, so small caches are enough.
         self.dataset = functools.lru_cache(maxsize=2)(self._dataset)
         self._split = functools.lru_cache(maxsize=2)(self._new_split)
@@ -102,11 +104,13 @@ class TabularTrack:
         return self._draw(cell, classes) in self._mitigated_draws(cell.dataset, classes)
 
     def stored(self, cell: Cell) -> CellRecord | None:
-        if record := self._reference.records.get(cell):
+        if record := self._reference.records.get(cell) or self._read.get(cell):
             return record
         if (config := self.configs.frozen(cell)) is None:
             return None
-        return self.workspace.store.read_cell(cell.key, self.fingerprint(cell, config))
+        if record := self.workspace.store.read_cell(cell.key, self.fingerprint(cell, config)):
+            self._read[cell] = record
+        return record
 
     def prepare(self, cells: Sequence[Cell]) -> None:
         preflight(self, cells)

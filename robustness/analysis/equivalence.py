@@ -1,0 +1,45 @@
+"""Whether the contenders' mean degradations can be shown to lie within a stated margin."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from robustness.analysis import statistics
+from robustness.analysis.findings import Findings
+from robustness.analysis.statistics import ALPHA, Estimate
+from robustness.study.cell import Condition
+
+
+@dataclass(frozen=True)
+class Closeness:
+    first: str
+    second: str
+    #: How much less the first degrades, with its 90% interval.
+    lead: Estimate
+    p: float
+
+
+@dataclass(frozen=True)
+class Equivalence:
+    condition: Condition
+    pairs: list[Closeness]
+
+    @property
+    def shown(self) -> bool:
+        """Every pair must pass, so the number of pairs needs no correction."""
+        return all(pair.p < ALPHA for pair in self.pairs)
+
+
+def equivalences(findings: Findings) -> Iterator[Equivalence]:
+    """For each condition that has all its results, if the study states a margin."""
+    if (margin := findings.study.equivalence_margin) is None:
+        return
+    for condition, ranking in findings.rankings.items():
+        damage = ranking.damage
+        if not damage or not damage.pairs or not ranking.contest.panel.complete:
+            continue
+        sample, pairs = damage.sample, []
+        for pair in damage.pairs:
+            leads = sample.column(pair.second) - sample.column(pair.first)
+            tested = statistics.two_one_sided(leads, margin, sample.overlap)
+            pairs.append(Closeness(pair.first, pair.second, *tested))
+        yield Equivalence(condition, pairs)
