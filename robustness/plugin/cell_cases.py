@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import pytest
@@ -57,13 +57,17 @@ class CellCases:
         with self._running(item):
             return (yield)
 
+    def _is_stored(self, cell: Cell) -> bool:
+        return all(map(self._run.track.stored, (cell, self._run.study.twin(cell))))
+
     @contextmanager
     def _running(self, item: pytest.Item) -> Iterator[None]:
         if (cell := cell_of(item)) is None:
             yield
             return
         try:
-            with self._time_limit.ticking():
+            # The limit starts a thread, which takes longer than all else that a stored cell does.
+            with nullcontext() if self._is_stored(cell) else self._time_limit.ticking():
                 yield
         except Unsupported as error:
             reason = f"{cell.model}: {error}"
