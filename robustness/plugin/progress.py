@@ -23,9 +23,8 @@ class Workload:
 
     def __init__(self, track: Track, cells: Sequence[Cell], twins: Sequence[Cell]) -> None:
         self._track = track
-        self._fits_by_cell = {cell: track.work(cell).fits for cell in [*twins, *cells]}
         self._cells = cells
-        self.fits = {n: s for fits in self._fits_by_cell.values() for n, s in fits.items()}
+        self._cost([*twins, *cells])
         self.tuning = track.tuning_left(cells)
         self._finished: set[Cell] = set()
 
@@ -37,6 +36,9 @@ class Workload:
         self._finished |= {cell, cell.clean_twin}
 
     def status(self, elapsed: float, workers: int) -> str:
+        if self.tuning:
+            # A fit's cost follows its tuned depth, which was unknown at the start.
+            self._cost(list(self._fits_by_cell))
         finished = set(self._finished)
         done = {name for cell in finished for name in self._fits_by_cell.get(cell, ())}
         tuning = self._track.tuning_left(self._cells)
@@ -48,6 +50,10 @@ class Workload:
         if self.tuning:
             words.append(f"{len(self.tuning) - len(tuning):,} of {len(self.tuning):,} tuning fits")
         return f"{', '.join(words)}, about {duration(left * pace)} left"
+
+    def _cost(self, cells: Sequence[Cell]) -> None:
+        self._fits_by_cell = {cell: self._track.work(cell).fits for cell in cells}
+        self.fits = {n: s for fits in self._fits_by_cell.values() for n, s in fits.items()}
 
 
 class Ticker:

@@ -1,12 +1,14 @@
 import itertools
 import json
 import os
+import re
 
 import pytest
 
 from robustness.plugin.progress import Workload, duration
 from robustness.plugin.shards import split_study
 from robustness.plugin.work_queue import WorkQueue, units_of
+from robustness.store.configs import TunedConfig
 from robustness.store.store import Store
 from robustness.study.loading import load_study
 from robustness.tabular.track import TabularTrack
@@ -114,3 +116,15 @@ def test_the_plan_counts_shared_fits_once_and_progress_includes_tuning(tmp_path)
     spent = next(iter(load.fits.values()))
     left = duration(100 * (load.seconds - spent) / spent)
     assert load.status(100, 1) == f"1 of 51 cells, 0 of 20 tuning fits, about {left} left"
+
+
+def test_the_time_left_follows_the_tuned_depth(tmp_path):
+    study = load_study("paper")
+    cells = [cell for cell in study.cells if cell.dataset == "sick" and cell.model == "catboost"]
+    left = {}
+    for depth in (4, 10):
+        track = TabularTrack(study, Workspace(Store(tmp_path / str(depth))))
+        load = Workload(track, cells, [])
+        track.configs.freeze(TunedConfig(track.configs.key(cells[0]), {"depth": depth}))
+        left[depth] = int(re.search(r"(\d+) min left", load.status(1000, 1))[1])
+    assert left[10] > 4 * left[4]
