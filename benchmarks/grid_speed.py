@@ -49,11 +49,13 @@ def main():
     parser.add_argument("data", type=lambda text: Path(text).resolve())
     parser.add_argument("datasets", nargs="+")
     parser.add_argument("--keep", type=Path, help="a new folder to leave the results in")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[42, 43, 44])
     arguments = parser.parse_args()
+    study = paper_on(arguments.datasets) | {"seeds": arguments.seeds}
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         folder.mkdir(exist_ok=not arguments.keep)
-        (folder / "study.toml").write_text(tomli_w.dumps(paper_on(arguments.datasets)))
+        (folder / "study.toml").write_text(tomli_w.dumps(study))
         bench = ["-m", "robustness", "run", "-n", "2", "--robustness-study=study.toml"]
         commands = {
             "bench": [*bench, f"--robustness-data={arguments.data}"],
