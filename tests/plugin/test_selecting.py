@@ -74,16 +74,17 @@ def test_a_report_alone_fits_nothing_and_names_what_is_missing(bench):
 
 
 def test_any_number_of_workers_and_shards_gives_the_same_numbers(bench):
-    bench.write_study(TINY.replace('["symmetric"]', '["instance"]') + 'mitigations = ["reweight"]')
+    study = TINY.replace('["symmetric"]', '["instance"]').replace('["light', '["catboost", "light')
+    bench.write_study(study + 'mitigations = ["reweight"]')
     assert bench.run().ret == 0
     expected = (bench.reports / "cells.csv").read_text()
 
     assert bench.run("-n", "3", "--robustness-store=parallel").ret == 0
     assert (bench.reports / "cells.csv").read_text() == expected
 
-    shards = [f"shard{number}" for number in (1, 2)]
+    shards = [f"shard{number}" for number in (1, 2, 3)]
     for number, shard in enumerate(shards, start=1):
-        result = bench.run(f"--robustness-shard={number}/2", f"--robustness-store={shard}", "-rs")
+        result = bench.run(f"--robustness-shard={number}/3", f"--robustness-store={shard}", "-rs")
         result.stdout.fnmatch_lines(["SKIPPED*not checked*"])
         assert (result.ret, result.parseoutcomes()["passed"]) == (0, 5)
     assert bench.cli("merge", *shards, "--robustness-store=joined").ret == 0
