@@ -17,6 +17,10 @@ class Closeness:
     lead: Estimate
     p: float
 
+    @property
+    def shown(self) -> bool:
+        return self.p < ALPHA
+
 
 @dataclass(frozen=True)
 class Equivalence:
@@ -26,7 +30,7 @@ class Equivalence:
     @property
     def shown(self) -> bool:
         """Every pair must pass, so the number of pairs needs no correction."""
-        return all(pair.p < ALPHA for pair in self.pairs)
+        return all(pair.shown for pair in self.pairs)
 
 
 def equivalences(findings: Findings) -> Iterator[Equivalence]:

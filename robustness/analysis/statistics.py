@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
@@ -164,12 +165,7 @@ def _t_p_value(statistic: float, degrees: int) -> float:
 
 
 def _ranks(rows: ArrayLike) -> Floats:
-    """Within each row, from 1; ties share their mean rank."""
-    ranks = []
-    for row in np.asarray(rows, dtype=float):
-        ordered = np.sort(row)
-        ranks.append(ordered.searchsorted(row, "left") + ordered.searchsorted(row, "right") + 1)
-    return np.array(ranks) / 2
+    return pd.DataFrame(rows).rank(axis=1).to_numpy()
 
 
 def _standard_error(sample: Floats, overlap: float) -> float:

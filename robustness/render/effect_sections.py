@@ -8,7 +8,6 @@ from robustness.analysis.equivalence import equivalences
 from robustness.analysis.findings import Findings
 from robustness.analysis.mitigations import Gain
 from robustness.analysis.ranking import Ranking
-from robustness.analysis.statistics import ALPHA
 from robustness.analysis.wording import listing
 from robustness.render import charts
 from robustness.render.document import Block, Paragraph, Section, Table
@@ -54,7 +53,7 @@ def equivalence_sections(findings: Findings) -> Iterator[Section]:
         [
             *(str(each.condition), f"{pair.first} vs {pair.second}", signed(pair.lead.mean)),
             *(interval(pair.lead.low, pair.lead.high), p_value(pair.p)),
-            "within the margin" if pair.p < ALPHA else "not shown",
+            "within the margin" if pair.shown else "not shown",
         ]
         for each in equivalences(findings)
         for pair in each.pairs
