@@ -132,13 +132,11 @@ def _ranking_claims() -> Iterator[tuple[str, str, bool]]:
 
 def _mitigation_claims() -> Iterator[tuple[str, str, bool]]:
     paper, condition = findings("paper"), "symmetric 0.4"
+    stopped = _gains(paper.gains, "early_stop", condition)
     for claim, gains, directions in (
         ("reweighting helps all three", _gains(paper.gains, "reweight", condition), [1, 1, 1]),
-        (
-            "early stopping helps CatBoost and LightGBM; for XGBoost p = 0.055",
-            _gains(paper.gains, "early_stop", condition),
-            [1, 1, 0],
-        ),
+        ("early stopping helps CatBoost and LightGBM", stopped[:2], [1, 1]),
+        ("its gain for XGBoost is not significant (p = 0.055)", stopped[2:], [0]),
         (
             "the two mitigations are not told apart",
             _gains(paper.rival_gains, "early_stop", condition),
