@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from robustness.analysis.comparison import Comparison
+from robustness.analysis.equivalence import equivalences
 from robustness.analysis.findings import Findings
 from robustness.analysis.mitigations import Gain, told_the_rate
 from robustness.analysis.ranking import Ranking, describe_pairs
@@ -48,10 +49,13 @@ def recommendations(
     kinds = [condition.noise for condition in chosen]
     if conditions is None:
         kinds += _USUAL_NOISE if study.contest == "model" else [REAL]
+    margin = study.equivalence_margin
+    within = {each.condition: margin for each in equivalences(findings) if each.shown}
     advice = []
     for kind in dict.fromkeys(kinds):
         scenario = f"Accuracy under {kind} noise"
-        rows = [_accuracy(scenario, each) for each in rankings if each.condition.noise == kind]
+        of_kind = [each for each in rankings if each.condition.noise == kind]
+        rows = [_accuracy(scenario, each, within.get(each.condition)) for each in of_kind]
         advice += _merged(rows) or [Recommendation(scenario, NOT_EVALUATED)]
     # Where methods compete, the ranking is the choice of mitigation.
     if study.contest == "model":
@@ -68,7 +72,7 @@ def _merged(rows: Iterable[Recommendation]) -> list[Recommendation]:
     return [replace(row, tested=tested) for row, tested in merged.items()]
 
 
-def _accuracy(scenario: str, ranking: Ranking) -> Recommendation:
+def _accuracy(scenario: str, ranking: Ranking, equal_within: float | None) -> Recommendation:
     tested, damage = (ranking.condition,), ranking.damage
     if damage is None:
         rate = f" at {ranking.condition.rate:g}" if ranking.condition.rate else ""
@@ -85,6 +89,8 @@ def _accuracy(scenario: str, ranking: Ranking) -> Recommendation:
         return Recommendation(scenario, guidance, tested, strength, CHECKS)
     if ranking.verdict is Verdict.NO_DIFFERENCE:
         guidance = "No difference in robustness was detected, which does not show equivalence."
+        if equal_within:
+            guidance = f"The mean degradations were shown to agree within {equal_within:g}."
         if ahead := ranking.scores and ranking.scores.significant:
             pairs = describe_pairs(((pair.first, pair.second) for pair in ahead), "is above")
             guidance += f" On the noisy score itself, a secondary and unchecked test, {pairs}."

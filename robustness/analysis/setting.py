@@ -157,4 +157,7 @@ def provenance(results: Results) -> dict[str, Counter[str]]:
         for fact, value in (hardware | row["provenance"]).items():
             if value and fact != "reference":
                 found[fact][str(value)] += 1
+    for cells in found.values():
+        if lacking := len(results.finished) - cells.total():
+            cells["unknown"] = lacking
     return dict(found)

@@ -92,6 +92,15 @@ def test_cells_csv_does_not_depend_on_when_or_where_the_cells_ran(tmp_path):
     assert (tmp_path / "a/cells.csv").read_bytes() == (tmp_path / "b/cells.csv").read_bytes()
 
 
+def test_a_commit_is_not_credited_with_cells_that_name_none(tmp_path):
+    def partly(cell, made):
+        return replace(made, provenance={"commit": "abc1234" if cell.seed == 42 else None})
+
+    write_reports(findings(study(2), outcome=partly), tmp_path)
+    expected = "| commit | unknown (48 cells) and abc1234 (24 cells) |"
+    assert expected in (tmp_path / "report.md").read_text()
+
+
 def test_methods_fill_the_mitigation_column_and_bounds_stand_apart(tmp_path):
     write_reports(findings(METHODS, made_up.method_scores), tmp_path)
     ranking = pd.read_csv(tmp_path / "ranking.csv").query("noise == 'real' and metric == 'score'")
