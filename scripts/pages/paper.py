@@ -8,7 +8,7 @@ import numpy as np
 from pages.stored import LIBRARIES, by_dataset, findings, in_order, rankings, trio, verdict
 
 from robustness.analysis import exploration, setting
-from robustness.analysis.comparison import Comparison
+from robustness.analysis.comparison import LOWER_IS_BETTER, Comparison
 from robustness.analysis.mitigations import Gain
 from robustness.analysis.statistics import ALPHA
 from robustness.analysis.wording import p_phrase
@@ -25,8 +25,9 @@ def held(so: bool) -> str:
     return "held" if so else "not held"
 
 
-def close(theirs: list[float], ours: list[float]) -> bool:
-    return bool(np.abs(np.subtract(theirs, ours)).max() <= TOLERANCE)
+def beside(theirs: list[float], ours: list[float]) -> list[str]:
+    close = np.abs(np.subtract(theirs, ours)).max() <= TOLERANCE
+    return [trio(theirs), trio(ours), held(close)]
 
 
 def same_decision(printed: str, p: float) -> bool:
@@ -44,16 +45,13 @@ def headline() -> Table:
 
 def scores() -> Table:
     clean = in_order(by_dataset("paper", "score", noise="clean").mean())
-    rows = [
-        ["clean", trio(PUBLISHED["clean"]), trio(clean), held(close(PUBLISHED["clean"], clean))]
-    ]
-    rows[0] += [UNDEFINED] * 3
+    rows = [["clean", *beside(PUBLISHED["clean"], clean), UNDEFINED, UNDEFINED, UNDEFINED]]
     for condition, theirs in PUBLISHED["main"].items():
         found = rankings("paper")[condition].scores
         ours = in_order(found.means)
         rows.append(
             [
-                *(condition, trio(theirs["score"]), trio(ours), held(close(theirs["score"], ours))),
+                *(condition, *beside(theirs["score"], ours)),
                 *(theirs["p"], p_value(found.p), held(same_decision(theirs["p"], found.p))),
             ]
         )
@@ -64,8 +62,7 @@ def degradation() -> Table:
     rows = []
     for condition, published in PUBLISHED["main"].items():
         ranking = rankings("paper")[condition]
-        theirs, ours = published["degradation"], in_order(ranking.damage.means)
-        figures = [trio(theirs), trio(ours), held(close(theirs, ours))]
+        figures = beside(published["degradation"], in_order(ranking.damage.means))
         rows.append([condition, *figures, p_value(ranking.damage.p), verdict(ranking)])
     return Table(["Noise", "The paper", "Here", "Losses", "Our p", "Verdict here"], rows)
 
@@ -76,13 +73,13 @@ def ranks() -> Table:
         ranking = rankings("paper")[condition]
         damage, found = ranking.damage, ranking.scores
         printed = trio(theirs["degradation"], 2) if "degradation" in theirs else UNDEFINED
-        rows += [
-            [condition, "paper", printed, theirs["p"], trio(theirs["score"], 2)],
-            ["", "here", trio(in_order(damage.mean_ranks), 2), p_value(damage.p)],
+        paper = [printed, theirs["p"], trio(theirs["score"], 2), str(theirs["wins"])]
+        here = [
+            *(trio(in_order(damage.mean_ranks), 2), p_value(damage.p)),
+            *(trio(in_order(found.mean_ranks), 2), str(found.wins["catboost"])),
         ]
-        rows[-2] += [str(theirs["wins"]), ""]
-        rows[-1] += [trio(in_order(found.mean_ranks), 2), str(found.wins["catboost"])]
-        rows[-1].append(held(same_decision(theirs["p"], damage.p)))
+        rows.append([condition, "paper", *paper, ""])
+        rows.append(["", "here", *here, held(same_decision(theirs["p"], damage.p))])
     columns = ["Rank on degradation", "p", "Rank on macro-F1", "CatBoost scores best on"]
     return Table(["Noise", "", *columns, "Test"], rows)
 
@@ -90,7 +87,7 @@ def ranks() -> Table:
 def diagnostics() -> Table:
     rows = []
     for metric, conditions in PUBLISHED["diagnostics"].items():
-        best = np.argmin if metric == "ece" else np.argmax
+        best = np.argmin if metric in LOWER_IS_BETTER else np.argmax
         for condition, theirs in conditions.items():
             ours = in_order(rankings("paper")[condition].contest.on(metric).means)
             rows.append(
@@ -107,8 +104,7 @@ def mitigations() -> Table:
             ours = [gain.score for gain in gains]
             rows.append(
                 [
-                    *(name, condition, trio(theirs["score"]), trio(ours)),
-                    held(close(theirs["score"], ours)),
+                    *(name, condition, *beside(theirs["score"], ours)),
                     *(trio(theirs["gain"]), trio(gain.effect.difference.mean for gain in gains)),
                 ]
             )

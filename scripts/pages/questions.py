@@ -8,7 +8,6 @@ import pandas as pd
 from pages.stored import (
     LIBRARIES,
     by_dataset,
-    effect,
     findings,
     in_order,
     rankings,
@@ -17,7 +16,7 @@ from pages.stored import (
     with_interval,
 )
 
-from robustness.analysis.comparison import Effect, with_holm
+from robustness.analysis.comparison import Effect, paired_effect, with_holm
 from robustness.analysis.equivalence import equivalences
 from robustness.analysis.statistics import ALPHA, estimate
 from robustness.render import charts
@@ -33,11 +32,12 @@ def remedies() -> Table:
     for condition in study.conditions:
         under = partial(by_dataset, "remedies", **condition._asdict())
         scores = {name: under("score", mitigation=name) for name in study.mitigations_by_name}
-        gains = _effects(scores, under("score"))
+        gains = _effects("remedies", scores, under("score"))
         new = {name: each for name, each in scores.items() if name not in PAPER_MITIGATIONS}
-        leads = [_effects(new, scores[rival]) for rival in PAPER_MITIGATIONS]
+        leads = [_effects("remedies", new, scores[rival]) for rival in PAPER_MITIGATIONS]
+        damage = under("degradation")
         for name, gain in gains.items():
-            lost = under("degradation")[scores[name].columns].to_numpy().mean()
+            lost = damage[scores[name].columns].to_numpy().mean()
             rows.append(
                 [
                     *(str(condition), name, _tested(gain), percent(gain.difference.mean / lost)),
@@ -51,7 +51,7 @@ def remedies() -> Table:
 def unequal_rates() -> Table:
     lost = _by_noise("unequal-rates")
     equal, *unequal = lost
-    extra = _effects({name: lost[name] for name in unequal}, lost[equal])
+    extra = _effects("unequal-rates", {name: lost[name] for name in unequal}, lost[equal])
     rows = [
         [
             *(name, trio(in_order(lost[name].mean()))),
@@ -66,9 +66,9 @@ def unequal_rates() -> Table:
 def catboost_parts() -> Table:
     clean = by_dataset("catboost-parts", "score", noise="clean")
     noisy = by_dataset("catboost-parts", "score", noise="symmetric")
-    lost = clean - noisy
-    others = [name for name in lost if name != "catboost"]
-    extra = _effects({name: lost[name].to_frame("catboost") for name in others}, lost[["catboost"]])
+    lost = by_dataset("catboost-parts", "degradation", noise="symmetric")
+    others = {name: lost[name].to_frame("catboost") for name in lost if name != "catboost"}
+    extra = _effects("catboost-parts", others, lost[["catboost"]])
     [ranking] = rankings("catboost-parts").values()
     rows = [
         [
@@ -84,7 +84,7 @@ def catboost_parts() -> Table:
     return Table(["Model", *columns], rows, caption)
 
 
-#: The second study's symmetric cells are the first's with the paper's tuning.
+#: Under symmetric noise, these two studies differ only in the labels that tuning sees.
 _TUNED_ON = {"clean labels": "instance-strength", "noisy labels": "noisy-tuning"}
 
 
@@ -105,7 +105,7 @@ def noisy_tuning() -> Table:
 
 def noisy_tuning_gains() -> Table:
     before, after = (by_dataset(study, "score", noise="symmetric") for study in _TUNED_ON.values())
-    gains = _effects({name: after[[name]] for name in LIBRARIES}, before)
+    gains = _effects("noisy-tuning", {name: after[[name]] for name in LIBRARIES}, before)
     rows = [[name, _tested(gain), f"{gain.wins} of {gain.count}"] for name, gain in gains.items()]
     return Table(["Library", "Gain from tuning on noisy labels", "Datasets that gain"], rows)
 
@@ -143,9 +143,13 @@ def paper_equivalence() -> Table:
     return Table(["Pair", "Lead of the first, with its 90% interval", "p", "Equivalence"], rows)
 
 
-def _effects(sides: Mapping[str, pd.DataFrame], base: pd.DataFrame) -> dict[str, Effect]:
+def _effects(
+    study: str, sides: Mapping[str, pd.DataFrame], base: pd.DataFrame
+) -> dict[str, Effect]:
     """Each side minus the base, averaged over their common models, with Holm across the sides."""
-    effects = [effect((side - base).mean(axis=1)) for side in sides.values()]
+    datasets = next(iter(rankings(study).values())).damage.sample
+    gaps = ((side - base).mean(axis=1).to_numpy() for side in sides.values())
+    effects = [paired_effect(gap, datasets) for gap in gaps]
     return dict(zip(sides, with_holm(effects), strict=True))
 
 

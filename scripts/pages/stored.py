@@ -7,10 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from robustness.analysis import statistics
-from robustness.analysis.comparison import Effect
 from robustness.analysis.findings import Findings, analyse
 from robustness.analysis.ranking import Ranking, describe_pairs
+from robustness.analysis.statistics import Estimate
 from robustness.render.numbers import interval, number, signed
 from robustness.store.long_table import long_table
 from robustness.study.loading import parse_study
@@ -37,14 +36,7 @@ def by_dataset(name: str, metric: str, **point: Any) -> pd.DataFrame:
     return table.pivot_table(metric, "dataset", "model", sort=False)
 
 
-def effect(differences: pd.Series) -> Effect:
-    """Wilcoxon's test over the datasets."""
-    p, sign = statistics.wilcoxon(differences)
-    wins = int((statistics.rounded(differences) > 0).sum())
-    return Effect(statistics.estimate(differences), wins, len(differences), p, sign)
-
-
-def with_interval(estimate: statistics.Estimate) -> str:
+def with_interval(estimate: Estimate) -> str:
     return f"{signed(estimate.mean)} {interval(estimate.low, estimate.high)}"
 
 
