@@ -35,6 +35,15 @@ def class_weights(beliefs: Floats, noise_rate: float) -> Floats:
     return np.asarray(steps[np.flatnonzero(scores >= scores.max() - allowance)[-1]])
 
 
+def best_cut(beliefs: Floats) -> Floats:
+    """For two classes: the weights with the best macro-F1 if the beliefs are right."""
+    beliefs = beliefs[:: math.ceil(len(beliefs) / _MOST_ROWS)]
+    second = np.unique(np.quantile(beliefs[:, 1], np.linspace(0, 1, 401))).clip(1e-6, 1 - 1e-6)
+    cuts = np.r_[0.5, (second[1:] + second[:-1]) / 2]
+    steps = np.column_stack([cuts, 1 - cuts])
+    return np.asarray(steps[np.argmax([_expected_macro_f1(beliefs, each) for each in steps])])
+
+
 def matching_shares(chances: Floats, shares: Floats) -> Floats:
     """Such that each class is predicted about as often as it occurs."""
     logs = np.log(chances[:: math.ceil(len(chances) / _MOST_ROWS)] + 1e-9)

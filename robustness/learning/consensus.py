@@ -88,6 +88,7 @@ class Consensus:
         in_place = free.transitions.diagonal() >= 0.9 * free.transitions.max(axis=1)
         is_sane = free.beliefs(opinions).mean(axis=0) @ in_place > 0.95
         fits = [-misfit, -free_misfit - _FREE_COST if is_sane else -np.inf]
+        self.has_one_rate = fits[0] >= fits[1]
         self._accounts = [
             (share, _hedged(account, opinions))
             for share, account in zip(softmax(fits), (one_rate, free), strict=True)

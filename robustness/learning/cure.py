@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from robustness.errors import Unsupported
-from robustness.learning.balance import class_weights, matching_shares
+from robustness.learning.balance import best_cut, class_weights, matching_shares
 from robustness.learning.consensus import Consensus
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Encoding, Features, Floats
@@ -17,6 +17,7 @@ from robustness.learning.label_model import LabelModel, share_wrong
 from robustness.learning.learners.lightgbm import LightGBM
 from robustness.learning.progress import Progress, silent
 from robustness.learning.recipes import FEWEST_ROWS
+from robustness.learning.rule_sum.model import RuleSum
 from robustness.learning.scoring import probabilities_of
 from robustness.learning.training import Fit, Predictor, Training
 
@@ -33,6 +34,8 @@ class CuredModel:
     #: The user's model on the given labels, where it is one of the judges.
     own_judge: Fit | None
     consensus: Consensus
+    #: Answers in place of the consensus, where it suits the labels.
+    rule_sum: RuleSum | None
     student: Fit
     student_share: float
     class_weights: Floats
@@ -47,7 +50,10 @@ class CuredModel:
         opinions = self.ensemble(features)
         if self.own_judge:
             opinions = np.concatenate([opinions, self.own_judge.probabilities(features)[None]])
-        beliefs = self.consensus.beliefs(opinions)
+        if self.rule_sum:
+            beliefs = self.rule_sum.beliefs(opinions, features)
+        else:
+            beliefs = self.consensus.beliefs(opinions)
         chances = _mixed(beliefs, self.student, features, self.student_share) * self.class_weights
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
@@ -91,13 +97,17 @@ def cured(
     is_checked = np.zeros(len(examples), bool)
     if examples.checked is not None:
         is_checked = examples.checked != MISSING
+    is_aided = is_checked.any() or examples.votes is not None
+    ensemble, consensus, beliefs = label_model.ensemble, label_model.consensus, label_model.beliefs
+    own_judge = rule_sum = None
+    if not is_aided and RuleSum.suits(label_model):
+        rule_sum = RuleSum(label_model, training.seed, progress)
+        beliefs = rule_sum.beliefs(label_model.opinions, examples.features)
     weights = np.where(is_checked, _CHECKED_WEIGHT, 1.0)
     progress("Training on the corrected labels", 0, 1)
     student = _student(training, _trimmed(posterior), weights if is_checked.any() else None)
     progress("Training on the corrected labels", 1, 1)
-    ensemble, consensus, beliefs = label_model.ensemble, label_model.consensus, label_model.beliefs
-    own_judge = None
-    if is_checked.any() or examples.votes is not None:
+    if is_aided:
         # The judges learnt labels that are now known to be worse than the posterior's.
         labels = (posterior / np.sqrt(posterior.mean(axis=0) + 1e-9)).argmax(axis=1)
         weights *= posterior[np.arange(len(labels)), labels]
@@ -119,9 +129,9 @@ def cured(
         share = 1 - (1 - share) * min(MOST_ROWS / len(examples), 1) ** 0.25
         # Noise that votes show says nothing of the mistakes that all voters share.
         shown = share_wrong(posterior, examples.labels) if examples.votes is None else 0
-        balance = class_weights(beliefs, shown)
+        balance = best_cut(beliefs) if rule_sum else class_weights(beliefs, shown)
     encoding = examples.features.encoding
-    return CuredModel(encoding, ensemble, own_judge, consensus, student, share, balance)
+    return CuredModel(encoding, ensemble, own_judge, consensus, rule_sum, student, share, balance)
 
 
 def _student(training: Training, labels: Floats, weights: Floats | None) -> Fit:

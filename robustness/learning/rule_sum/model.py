@@ -1,0 +1,74 @@
+"""The judges' opinions and a few sharp rules, averaged over all the ways that fit the labels.
+
+When a label is nearly a coin's toss, the judges can only afford smooth trends. A model that knows
+that a true class is often certain can also find the one cut that decides it.
+"""
+
+import numpy as np
+from scipy.special import expit
+
+from robustness.learning.examples import sampler
+from robustness.learning.features import Features, Floats
+from robustness.learning.judges.ensemble import Opinions
+from robustness.learning.label_model import LabelModel, share_wrong
+from robustness.learning.likelihood import evidence_of
+from robustness.learning.progress import Progress, silent
+from robustness.learning.rule_sum.chains import Chains, Draws, Inputs
+from robustness.learning.rule_sum.terms import Terms
+
+#: With less noise or more rows, the judges alone do about as well, and sooner.
+_LEAST_RATE, _MOST_ROWS = 0.25, 10_000
+#: Time and memory grow with rows times columns, one-hot ones included.
+_MOST_COLUMNS = 300
+_SWEEPS, _BURN_IN = 24, 6
+_BATCH_ROWS = 5_000
+
+
+class RuleSum:
+    def __init__(self, label_model: LabelModel, seed: int, progress: Progress = silent) -> None:
+        rows, rng = label_model.examples.weighed_rows, sampler(seed)
+        examples, opinions = label_model.examples.take(rows), label_model.opinions[:, rows]
+        self._viewer = viewer = label_model.ensemble.viewer
+        self._terms = Terms(viewer(examples.features).scaled, viewer.sources[0], rng)
+        odds = _log_odds(opinions)
+        self._centres, self._spreads = odds.mean(axis=1), odds.std(axis=1).clip(1e-4)
+        inputs = self._inputs(opinions, examples.features)
+        chains, draws = Chains(examples.labels, inputs, self._terms.rule_prior, rng), []
+        for sweep in range(_SWEEPS):
+            draws.append(chains.sweep(adapt=sweep < _BURN_IN))
+            progress("Weighing rules", sweep + 1, _SWEEPS)
+        self._draws = Draws(*map(np.vstack, zip(*draws[_BURN_IN:], strict=True)))
+
+    @staticmethod
+    def suits(label_model: LabelModel) -> bool:
+        """Its likelihood counts each row of a table once, flipped at the same high rate."""
+        rows, viewer = label_model.examples.weighed_rows, label_model.ensemble.viewer
+        if label_model.examples.classes > 2 or len(rows) > _MOST_ROWS:
+            return False
+        examples = label_model.examples.take(rows)
+        return bool(
+            examples.groups is None
+            and (examples.weights is None or not np.ptp(examples.weights))
+            and label_model.consensus.has_one_rate
+            and share_wrong(label_model.posterior[rows], examples.labels) >= _LEAST_RATE
+            and len(viewer.sources[0]) <= _MOST_COLUMNS
+            and np.ptp(viewer(examples.features).scaled, axis=0).any()
+        )
+
+    def beliefs(self, opinions: Opinions, features: Features) -> Floats:
+        """Each row's true class, judged from its features alone."""
+        second = np.empty(len(features))
+        for start in range(0, len(second), _BATCH_ROWS):
+            rows = np.arange(start, min(start + _BATCH_ROWS, len(second)))
+            log_odds = self._draws.log_odds(self._inputs(opinions[:, rows], features.take(rows)))
+            second[rows] = expit(log_odds, dtype=float).mean(axis=0)
+        return np.column_stack([1 - second, second])
+
+    def _inputs(self, opinions: Opinions, features: Features) -> Inputs:
+        points = self._viewer(features).scaled
+        evidence = (_log_odds(opinions) - self._centres[:, None]) / self._spreads[:, None]
+        return Inputs(evidence, self._terms.trends(points), self._terms.rules(points))
+
+
+def _log_odds(opinions: Opinions) -> Opinions:
+    return np.asarray(np.diff(evidence_of(opinions), axis=2)[:, :, 0], np.float32)
