@@ -14,7 +14,9 @@ from scipy.special import expit, log_softmax, softmax
 from robustness.learning.features import Floats, Labels
 from robustness.learning.judges.views import Matrix
 
-_CHAINS, _RULES, _PARAMETER_MOVES, _SLOPE_MOVES = 8, 6, 2, 15
+_RULES, _PARAMETER_MOVES, _SLOPE_MOVES = 6, 2, 15
+#: More rows leave less doubt to average over, so the chains share a budget of rows.
+_CHAINS, _CHAIN_ROWS = (2, 8), 16_000
 #: A standard normal on a grid, so that a rule's two levels can be summed out.
 _LEVELS = np.array([-2, -1, -0.4, 0, 0.4, 1, 2], np.float32)
 _LEVEL_PRIOR = log_softmax(np.log(np.gradient(_LEVELS)) - _LEVELS**2 / 2)[:, None]
@@ -64,15 +66,16 @@ class Chains:
         self, labels: Labels, inputs: Inputs, rule_prior: Floats, rng: np.random.Generator
     ) -> None:
         self._signs, self._inputs, self._rng = (2 * labels - 1).astype(np.float32), inputs, rng
+        self._count = count = int(np.clip(_CHAIN_ROWS // len(labels), *_CHAINS))
         self._rule_prior = np.log(rule_prior + 1e-300)
-        self._normals = 0.3 * rng.standard_normal((_CHAINS, 5 + len(inputs.evidence)), np.float32)
+        self._normals = 0.3 * rng.standard_normal((count, 5 + len(inputs.evidence)), np.float32)
         self._normals[:, 0] = 0.6  # a rate of 0.38
         self._steps, self._slope_step = np.full(self._normals.shape[1], 0.5), 0.3
-        self._slopes = np.zeros((_CHAINS, len(inputs.trends)), np.float32)
+        self._slopes = np.zeros((count, len(inputs.trends)), np.float32)
         #: For each slot and chain: its rule, the level below the limit and the rise at it.
-        self._rules = np.zeros((_RULES, _CHAINS), np.int64)
-        self._bases, self._rises = np.zeros((2, _RULES, _CHAINS, 1), np.float32)
-        self._trend, self._rule_sum = np.zeros((2, _CHAINS, len(labels)), np.float32)
+        self._rules = np.zeros((_RULES, count), np.int64)
+        self._bases, self._rises = np.zeros((2, _RULES, count, 1), np.float32)
+        self._trend, self._rule_sum = np.zeros((2, count, len(labels)), np.float32)
 
     def sweep(self, adapt: bool) -> Draws:
         """One draw from each chain. They are the posterior's only once the steps stop adapting."""
@@ -81,8 +84,10 @@ class Chains:
         self._move_slopes(adapt)
         self._move_parameters(adapt)
         now = _Parameters.of(self._normals)
-        rises = np.zeros((_CHAINS, len(self._inputs.rules)), np.float32)
-        np.add.at(rises, (np.arange(_CHAINS), self._rules), now.rule_scale.T * self._rises[..., 0])
+        rises = np.zeros((self._count, len(self._inputs.rules)), np.float32)
+        np.add.at(
+            rises, (np.arange(self._count), self._rules), now.rule_scale.T * self._rises[..., 0]
+        )
         offsets = now.offset + now.rule_scale * self._bases.sum(axis=0)
         return Draws(offsets, now.judge_weights, now.trend_scale * self._slopes, rises)
 
@@ -92,13 +97,13 @@ class Chains:
         now, levels = _Parameters.of(self._normals), _RULE_SIZES[slot] * _LEVELS
         log_odds = self._log_odds(now, self._trend)[:, None] + (now.rule_scale * levels)[..., None]
         fits = self._log_likelihoods(log_odds, now.rate[:, None])
-        flat = fits.reshape(_CHAINS * len(levels), -1)
-        upper = (flat @ self._inputs.rules.T).reshape(_CHAINS, len(levels), -1)
+        flat = fits.reshape(self._count * len(levels), -1)
+        upper = (flat @ self._inputs.rules.T).reshape(self._count, len(levels), -1)
         sides = np.stack([fits.sum(axis=2, keepdims=True) - upper, upper]) + _LEVEL_PRIOR
         best = sides.max(axis=2)
         summed = np.log(np.exp(sides - best[:, :, None]).sum(axis=2)) + best
         self._rules[slot] = rules = self._pick(summed.sum(axis=0) + self._rule_prior)
-        low, high = levels[self._pick(sides[:, np.arange(_CHAINS), :, rules])].T[..., None]
+        low, high = levels[self._pick(sides[:, np.arange(self._count), :, rules])].T[..., None]
         self._bases[slot], self._rises[slot] = low, high - low
         self._rule_sum += self._effect(slot)
 
@@ -124,7 +129,7 @@ class Chains:
         density = log_density(self._normals)
         for index in list(range(len(self._steps))) * _PARAMETER_MOVES:
             moved = self._normals.copy()
-            moved[:, index] += self._steps[index] * self._rng.standard_normal(_CHAINS)
+            moved[:, index] += self._steps[index] * self._rng.standard_normal(self._count)
             taken = self._accept(density, log_density(moved))
             self._normals[taken] = moved[taken]
             if adapt:
@@ -132,7 +137,7 @@ class Chains:
 
     def _accept(self, here: Floats, there: Floats) -> NDArray[np.bool_]:
         """The chains that move. `here` takes their new value."""
-        taken = there - here > -self._rng.exponential(size=_CHAINS)
+        taken = there - here > -self._rng.exponential(size=self._count)
         here[taken] = there[taken]
         return taken
 
