@@ -11,7 +11,7 @@ def _no_public_downloads(monkeypatch, tmp_path):
     """An address without a scheme fails before any connection is made."""
     monkeypatch.setattr(downloads, "HOST", "no-host")
     monkeypatch.setattr(downloads.pooch.core, "time", SimpleNamespace(sleep=lambda seconds: None))
-    monkeypatch.setattr(downloads.pooch, "os_cache", lambda name: tmp_path / "cache")
+    monkeypatch.setenv("ROBUSTNESS_CACHE", str(tmp_path / "cache"))
 
 
 @pytest.fixture(scope="session")

@@ -51,9 +51,9 @@ def put(folder, name, text):
     return path
 
 
-def test_a_file_is_downloaded_once(serve):
+def test_a_file_is_downloaded_once_into_the_named_cache(serve, tmp_path):
     served = serve(INDEX, "docstart\n")
-    assert downloads.fetch(INDEX, None).read_text() == "docstart\n"
+    assert downloads.fetch(INDEX, None) == tmp_path / "cache" / "ner" / INDEX
     served.unlink()
     assert downloads.fetch(INDEX, None).read_text() == "docstart\n"
 

@@ -1,5 +1,6 @@
 """Find or download the published annotation files, and check them."""
 
+import os
 import tomllib
 from pathlib import Path
 
@@ -13,7 +14,7 @@ FILES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="ut
 
 
 def cache_folder() -> Path:
-    return Path(pooch.os_cache("pytest-robustness")) / "ner"
+    return Path(os.environ.get("ROBUSTNESS_CACHE") or pooch.os_cache("pytest-robustness")) / "ner"
 
 
 def find_local(name: str, data_dir: Path | None) -> Path | None:
