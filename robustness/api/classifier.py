@@ -106,7 +106,7 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):
                     self._predictor = training.corrected().run(mitigation)
             except Unsupported as error:
                 raise InputError(f"cannot train with {self.mitigation!r}: {error}") from None
-        if mitigation is auto and label_model is None:
+        if mitigation is auto and len(training.examples.weighed_rows) < FEWEST_ROWS:
             sentence = f"Under {FEWEST_ROWS} rows no label can be judged, so this is a plain fit."
             warnings.warn(sentence, stacklevel=2)
         self._preparation, self._encoding = rows.preparation, training.examples.features.encoding

@@ -37,7 +37,6 @@ def class_weights(beliefs: Floats, noise_rate: float) -> Floats:
 
 def best_cut(beliefs: Floats) -> Floats:
     """For two classes: the weights with the best macro-F1 if the beliefs are right."""
-    beliefs = beliefs[:: math.ceil(len(beliefs) / _MOST_ROWS)]
     second = np.unique(np.quantile(beliefs[:, 1], np.linspace(0, 1, 401))).clip(1e-6, 1 - 1e-6)
     cuts = np.r_[0.5, (second[1:] + second[:-1]) / 2]
     steps = np.column_stack([cuts, 1 - cuts])

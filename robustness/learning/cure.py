@@ -72,11 +72,13 @@ def model_labels(training: Training, progress: Progress = silent, jobs: int = 1)
 def cure(
     training: Training, progress: Progress = silent, jobs: int = 1
 ) -> tuple[Predictor, LabelModel | None]:
-    """With too few rows to judge, the plain fit and no model of the labels."""
-    examples = training.examples
-    if len(examples.weighed_rows) < FEWEST_ROWS:
-        weighed = examples.take(examples.weighed_rows).corrected()
-        return Training(training.trainer, weighed).fit(), None
+    """With a model of the labels if it covers every row. Too few rows get the plain fit."""
+    examples, rows = training.examples, training.examples.weighed_rows
+    if len(rows) < FEWEST_ROWS:
+        return Training(training.trainer, examples.take(rows).corrected()).fit(), None
+    if len(rows) < len(examples):
+        # Even without weight a row would move the classes' shares, bins and voters' records.
+        return cure(Training(training.trainer, examples.take(rows)), progress, jobs)[0], None
     label_model = model_labels(training, progress, jobs)
     return cured(training, label_model, progress, jobs), label_model
 

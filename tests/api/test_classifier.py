@@ -216,6 +216,33 @@ def test_rows_without_weight_teach_nothing():
     assert robust().fit(X, y, sample_weight=~ignored).score(NEW_X, NEW_TRUTH) > 0.95
 
 
+@pytest.mark.parametrize("aid", ["none", "checks", "votes"])
+@pytest.mark.parametrize("rate", [0.1, 0.35])
+def test_rows_without_weight_change_no_probability_wherever_they_lie(rate, aid):
+    rows, far = np.random.default_rng(0).normal(size=(2, 600, 4))
+    truth = (rows[:, 0] > 1).astype(int)
+    y = corrupt(truth, "symmetric", rate)
+    checked = np.where(np.arange(600) < 40, truth, np.nan)
+    votes = np.column_stack([y, *(corrupt(truth, "symmetric", rate, seed) for seed in (1, 2))])
+    given = {"none": {}, "checks": {"checked": checked}, "votes": {"votes": votes}}[aid]
+    padding = {"checked": np.full(600, np.nan), "votes": np.ones((600, 3), int)}
+    padded = {name: np.r_[each, padding[name]] for name, each in given.items()}
+    alone = robust().fit(rows, y, **given)
+    beside = robust().fit(
+        np.r_[rows, far + 3], np.r_[y, [1] * 600], sample_weight=np.arange(1_200) < 600, **padded
+    )
+    assert beside.predict_proba(far) == pytest.approx(alone.predict_proba(far), abs=1e-6)
+    assert len(beside.diagnosis_.labels) == 1_200
+
+
+@pytest.mark.parametrize("estimator", [None, LogisticRegression()], ids=str)
+def test_a_class_without_weight_keeps_its_column_and_is_never_predicted(estimator):
+    model = RobustClassifier(estimator, random_state=0).fit(X, TRUTH, sample_weight=TRUTH != 1)
+    assert model.predict_proba(NEW_X).shape == (len(NEW_X), 3)
+    assert set(model.predict(NEW_X)) == {0, 2}
+    assert model.score(NEW_X[NEW_TRUTH != 1], NEW_TRUTH[NEW_TRUTH != 1]) > 0.95
+
+
 def test_columns_that_never_vary_give_the_common_class():
     model = robust().fit(np.ones((80, 2)), np.arange(80) % 8 == 0)
     assert not model.predict(np.ones((3, 2))).any()

@@ -18,7 +18,7 @@ from robustness.learning.rule_sum.terms import Terms
 
 #: With less noise or more rows, the judges alone do about as well, and sooner.
 _LEAST_RATE, _MOST_ROWS = 0.25, 10_000
-#: Time and memory grow with rows times columns, one-hot ones included.
+#: Time and memory grow with rows times columns: one-hot ones, gap flags and topics too.
 _MOST_COLUMNS = 300
 _SWEEPS, _BURN_IN = 24, 6
 _BATCH_ROWS = 5_000
@@ -26,8 +26,7 @@ _BATCH_ROWS = 5_000
 
 class RuleSum:
     def __init__(self, label_model: LabelModel, seed: int, progress: Progress = silent) -> None:
-        rows, rng = label_model.examples.weighed_rows, sampler(seed)
-        examples, opinions = label_model.examples.take(rows), label_model.opinions[:, rows]
+        examples, opinions, rng = label_model.examples, label_model.opinions, sampler(seed)
         self._viewer = viewer = label_model.ensemble.viewer
         self._terms = Terms(viewer(examples.features).scaled, viewer.sources[0], rng)
         odds = _log_odds(opinions)
@@ -42,15 +41,14 @@ class RuleSum:
     @staticmethod
     def suits(label_model: LabelModel) -> bool:
         """Its likelihood counts each row of a table once, flipped at the same high rate."""
-        rows, viewer = label_model.examples.weighed_rows, label_model.ensemble.viewer
-        if label_model.examples.classes > 2 or len(rows) > _MOST_ROWS:
-            return False
-        examples = label_model.examples.take(rows)
+        examples, viewer = label_model.examples, label_model.ensemble.viewer
         return bool(
-            examples.groups is None
+            examples.classes == 2
+            and len(examples) <= _MOST_ROWS
+            and examples.groups is None
             and (examples.weights is None or not np.ptp(examples.weights))
             and label_model.consensus.has_one_rate
-            and share_wrong(label_model.posterior[rows], examples.labels) >= _LEAST_RATE
+            and share_wrong(label_model.posterior, examples.labels) >= _LEAST_RATE
             and len(viewer.sources[0]) <= _MOST_COLUMNS
             and np.ptp(viewer(examples.features).scaled, axis=0).any()
         )
