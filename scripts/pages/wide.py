@@ -13,6 +13,9 @@ from robustness.render.formats.numbers import number
 SEEN_BY_AUTO = [
     *("breast-cancer", "german", "uci-adult", "uci-car", "uci-contraceptive", "uci-hypothyroid"),
     *("uci-image-segments", "uci-page-blocks", "uci-pendigits", "uci-spambase"),
+    *("uci-credit-approval", "uci-credit-default", "uci-grid-stability", "uci-magic"),
+    *("uci-mushroom", "uci-nursery", "uci-optdigits", "uci-shuttle", "uci-splice"),
+    *("uci-tic-tac-toe", "uci-vehicle", "uci-yeast"),
 ]
 
 
@@ -40,7 +43,7 @@ def wide_unseen() -> TextTable:
         gains: pd.Series = (cured - plain).mean(axis=1)
         parts = gains[SEEN_BY_AUTO], gains.drop(SEEN_BY_AUTO)
         rows.append([board.noise, *(with_interval(estimate(part.to_numpy())) for part in parts)])
-    return TextTable(["Noise", "On those ten", "On the other 34"], rows)
+    return TextTable(["Noise", "On those 22", "On the other 22"], rows)
 
 
 TABLES = (wide_leaderboard, wide_unseen)
