@@ -11,7 +11,7 @@ from robustness import RobustClassifier, corrupt
 from robustness.learning.balance import best_cut
 from robustness.learning.label_model import LabelModel
 from robustness.learning.rule_sum import model
-from robustness.learning.rule_sum.chains import Chains, Draws, Inputs
+from robustness.learning.rule_sum.chains import Chains, Draws, Regressors
 from robustness.learning.rule_sum.model import RuleSum
 from robustness.learning.rule_sum.terms import Terms
 from tests.learning.planted import blobs, examples, mixed_frame, texts
@@ -49,7 +49,7 @@ def weighted_draws_from_the_prior(labels, inputs, rule_prior, count, rng):
 def test_the_chains_find_the_posterior_that_importance_sampling_finds():
     rng = np.random.default_rng(0)
     parts = rng.normal(size=(2, 16)), rng.normal(size=(2, 16)) / 2, rng.random((4, 16)) < 0.4
-    inputs, prior = Inputs(*(p.astype(np.float32) for p in parts)), np.array([0.1, 0.2, 0.3, 0.4])
+    inputs, prior = Regressors(*(p.astype(np.float32) for p in parts)), np.arange(1, 5) / 10
     labels = parts[2][0] ^ (np.arange(16) < 3)
     chains = Chains(labels.astype(int), inputs, prior, rng)
     draws = [chains.sweep(adapt=sweep < 30) for sweep in range(500)][30:]

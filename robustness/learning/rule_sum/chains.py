@@ -24,7 +24,7 @@ _LEVEL_PRIOR = log_softmax(np.log(np.gradient(_LEVELS)) - _LEVELS**2 / 2)[:, Non
 _RULE_SIZES = np.arange(1, _RULES + 1, dtype=np.float32) ** -0.5
 
 
-class Inputs(NamedTuple):
+class Regressors(NamedTuple):
     """A column of each for each row."""
 
     evidence: Matrix
@@ -40,7 +40,7 @@ class Draws(NamedTuple):
     slopes: Matrix
     rises: Matrix
 
-    def log_odds(self, inputs: Inputs) -> Matrix:
+    def log_odds(self, inputs: Regressors) -> Matrix:
         judged = self.offsets + self.judge_weights @ inputs.evidence
         return judged + self.slopes @ inputs.trends + self.rises @ inputs.rules
 
@@ -63,7 +63,7 @@ class _Parameters(NamedTuple):
 
 class Chains:
     def __init__(
-        self, labels: Labels, inputs: Inputs, rule_prior: Floats, rng: np.random.Generator
+        self, labels: Labels, inputs: Regressors, rule_prior: Floats, rng: np.random.Generator
     ) -> None:
         self._signs, self._inputs, self._rng = (2 * labels - 1).astype(np.float32), inputs, rng
         self._count = count = int(np.clip(_CHAIN_ROWS // len(labels), *_CHAINS))

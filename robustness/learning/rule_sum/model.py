@@ -13,7 +13,7 @@ from robustness.learning.judges.ensemble import Opinions
 from robustness.learning.label_model import LabelModel, share_wrong
 from robustness.learning.likelihood import evidence_of
 from robustness.learning.progress import Progress, silent
-from robustness.learning.rule_sum.chains import Chains, Draws, Inputs
+from robustness.learning.rule_sum.chains import Chains, Draws, Regressors
 from robustness.learning.rule_sum.terms import Terms
 
 #: With less noise or more rows, the judges alone do about as well, and sooner.
@@ -62,10 +62,10 @@ class RuleSum:
             second[rows] = expit(log_odds, dtype=float).mean(axis=0)
         return np.column_stack([1 - second, second])
 
-    def _inputs(self, opinions: Opinions, features: Features) -> Inputs:
+    def _inputs(self, opinions: Opinions, features: Features) -> Regressors:
         points = self._viewer(features).scaled
         evidence = (_log_odds(opinions) - self._centres[:, None]) / self._spreads[:, None]
-        return Inputs(evidence, self._terms.trends(points), self._terms.rules(points))
+        return Regressors(evidence, self._terms.trends(points), self._terms.rules(points))
 
 
 def _log_odds(opinions: Opinions) -> Opinions:
