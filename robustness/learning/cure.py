@@ -73,14 +73,11 @@ def cure(
     training: Training, progress: Progress = silent, jobs: int = 1
 ) -> tuple[Predictor, LabelModel | None]:
     """With a model of the labels if it covers every row. Too few rows get the plain fit."""
-    examples, rows = training.examples, training.examples.weighed_rows
-    if len(rows) < FEWEST_ROWS:
-        return Training(training.trainer, examples.take(rows).corrected()).fit(), None
-    if len(rows) < len(examples):
-        # Even without weight a row would move the classes' shares, bins and voters' records.
-        return cure(Training(training.trainer, examples.take(rows)), progress, jobs)[0], None
-    label_model = model_labels(training, progress, jobs)
-    return cured(training, label_model, progress, jobs), label_model
+    weighed = training.weighed()
+    if len(weighed.examples) < FEWEST_ROWS:
+        return Training(weighed.trainer, weighed.examples.corrected()).fit(), None
+    label_model = model_labels(weighed, progress, jobs)
+    return cured(weighed, label_model, progress, jobs), label_model if weighed is training else None
 
 
 def chances_of(predictor: Predictor, features: Features, classes: int) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from robustness.errors import Unsupported
-from robustness.learning.examples import Examples, Fold
+from robustness.learning.examples import Examples
 from robustness.learning.features import Floats
 
 Mask = NDArray[np.bool_]
@@ -12,8 +12,7 @@ Mask = NDArray[np.bool_]
 
 def sparing_classes(examples: Examples, keep: Mask) -> Mask:
     """A class that would lose every row keeps them all: the filter could not see it."""
-    rows = examples.weighed_rows
-    left = np.bincount(examples.labels[rows], keep[rows], examples.classes)
+    left = np.bincount(examples.labels, keep, examples.classes)
     return np.asarray(keep | (left[examples.labels] == 0))
 
 
@@ -25,10 +24,3 @@ def points(examples: Examples) -> Floats:
         raise Unsupported("there is no column by which to compare the rows")
     views = Viewer(examples.features)(examples.features)
     return (views.scaled if views.scaled.shape[1] else np.hstack(views.meanings)).astype(float)
-
-
-def voting_folds(examples: Examples, count: int, seed: int) -> list[Fold]:
-    """Folds in which rows without weight are judged, but have no say on others."""
-    folds = examples.folds(count, seed)
-    folds = [(np.intersect1d(train, examples.weighed_rows), held_out) for train, held_out in folds]
-    return [fold for fold in folds if len(fold[0])]

@@ -97,14 +97,20 @@ class Training:
         examples = self.examples.corrected()
         return self if examples is self.examples else replace(self, examples=examples)
 
+    def weighed(self) -> "Training":
+        """Even without weight a row would move the folds, the bins and the estimates of noise."""
+        rows = self.examples.weighed_rows
+        is_whole = len(rows) == len(self.examples)
+        return self if is_whole else replace(self, examples=self.examples.take(rows))
+
     def run(self, mitigation: Callable[..., Any] | None, /, **params: Any) -> Predictor:
-        """What a mitigation makes of these rows; for None, the plain fit."""
+        """What a mitigation makes of the rows that have weight; for None, the plain fit."""
         if mitigation is None:
-            return self.fit()
+            return self.weighed().fit()
         name = getattr(mitigation, "__name__", mitigation)
         if declaration(mitigation).reads_rate and self.rate is None:
             raise Unsupported(f"{name} reads the true noise rate, which only a study knows")
-        predictor: Predictor = mitigation(self, **params)
+        predictor: Predictor = mitigation(self.weighed(), **params)
         if not hasattr(predictor, "probabilities"):
             raise InputError(
                 f"mitigation {name!r} must return a fit, such as `training.fit(weights=...)`, or "

@@ -126,3 +126,16 @@ def test_a_misspelt_parameter_is_refused(name):
 def test_a_lightgbm_alias_that_tuning_would_override_is_refused():
     with pytest.raises(ValueError, match="will be ignored"):
         trainer("lightgbm", 2).learner.check({"learning_rate": 0.1, "eta": 0.5})
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("name", [*BOOSTERS, "hist_boosting"])
+def test_early_stopping_watches_the_log_loss_with_the_rows_weights(name, classes):
+    features, labels = sample(200, classes, seed=1)
+    weights = np.where(labels == 0, 9.0, 1)
+    watched = Examples(features, labels, classes, weights=weights)
+    model = trainer(name, classes).fit(TrainingData(*sample(400, classes), validation=watched))
+    expected = (
+        -np.log(model.probabilities(features)[np.arange(200), labels]) @ weights / sum(weights)
+    )
+    assert model.validation_losses[-1] == pytest.approx(expected, abs=1e-4)

@@ -64,6 +64,15 @@ def test_it_repeats_itself_leaves_the_global_seed_and_heeds_weights(name):
         assert leaning[:, 1].mean() > found[:, 1].mean() + 0.05
 
 
+@pytest.mark.parametrize("name", ["none", *NAMES])
+def test_rows_without_weight_change_nothing(name):
+    rows = examples(300, 2, noise=0.2)
+    counts = np.arange(300) % 2 == 0
+    beside = replace(rows, labels=np.where(counts, rows.labels, 1), weights=1.0 * counts)
+    alone = rows.take(np.flatnonzero(counts))
+    assert chances("lightgbm", name, beside) == pytest.approx(chances("lightgbm", name, alone))
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_it_survives_a_single_class_and_a_handful_of_rows(name):
     rows = examples(30, 2)

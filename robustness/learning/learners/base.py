@@ -1,6 +1,6 @@
 """What every model offers to the protocol."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -10,6 +10,7 @@ from robustness.errors import Unsupported
 from robustness.learning.examples import Examples
 from robustness.learning.features import Encoding, Features, Floats, Labels
 from robustness.learning.losses import Loss
+from robustness.learning.metrics import row_losses
 
 #: The parameters that mean the same in every tree library, with their types.
 KNOBS: dict[str, type] = dict.fromkeys(["learning_rate", "row_share", "column_share", "l2"], float)
@@ -43,6 +44,12 @@ class TrainingData:
     @classmethod
     def of(cls, examples: Examples, validation: Examples | None = None) -> "TrainingData":
         return cls(examples.features, examples.labels, examples.weights, validation)
+
+    def validation_losses(self, stages: Iterable[Floats]) -> Floats:
+        """The log-loss of each round's probabilities for the validation rows."""
+        assert self.validation
+        labels, weights = self.validation.labels, self.validation.weights
+        return np.array([np.average(row_losses(each, labels), weights=weights) for each in stages])
 
     def refuse_with_loss(self, params: Mapping[str, Any], own: set[str]) -> None:
         """`own` are parameters of the library's loss, which another loss would silently undo."""

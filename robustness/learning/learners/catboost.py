@@ -6,7 +6,7 @@ import numpy as np
 
 from robustness.learning.features import Features, Floats
 from robustness.learning.learners.base import FitSettings, FittedModel, Learner, TrainingData
-from robustness.learning.metrics import row_losses, widened
+from robustness.learning.metrics import widened
 
 
 class CatBoost(Learner):
@@ -68,13 +68,11 @@ class CatBoost(Learner):
         fitted = FittedCatBoost(model, params, settings.classes)
         if data.validation:
             # Scored afterwards: an `eval_set` would change the automatic learning rate.
-            features, labels = data.validation.features, data.validation.labels
-            stages = model.staged_predict_proba(_pool(features, threads), thread_count=threads)
-            losses = [
-                row_losses(widened(stage, model.classes_, settings.classes), labels).mean()
-                for stage in stages
-            ]
-            fitted.validation_losses = np.array(losses)
+            watched = _pool(data.validation.features, threads)
+            fitted.validation_losses = data.validation_losses(
+                widened(stage, model.classes_, settings.classes)
+                for stage in model.staged_predict_proba(watched, thread_count=threads)
+            )
         return fitted
 
 

@@ -16,7 +16,7 @@ from robustness.errors import InputError, Unsupported
 from robustness.learning.copies import global_seed, is_catboost, parts_of, seeded, untrained
 from robustness.learning.features import Features, Floats, Labels
 from robustness.learning.learners.base import FitSettings, FittedModel, Learner, TrainingData
-from robustness.learning.metrics import by_class, row_losses, widened
+from robustness.learning.metrics import by_class, widened
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -231,8 +231,7 @@ class FittedEstimator(FittedModel):
         if self._has_probabilities and set(order) != set(present):
             self._columns = self._columns_by_agreement(data.features, present)
         if data.validation and hasattr(estimator, "staged_predict_proba"):
-            stages, truth = self._stages(data.validation.features), data.validation.labels
-            self.validation_losses = np.array([row_losses(each, truth).mean() for each in stages])
+            self.validation_losses = data.validation_losses(self._stages(data.validation.features))
             self.rounds = len(self.validation_losses)
 
     def probabilities(self, features: Features, trees: int | None = None) -> Floats | None:

@@ -80,8 +80,8 @@ class LightGBM(Learner):
             params["objective"], start = "custom", _start(data, settings)
             train.set_init_score(np.squeeze(np.tile(start, (len(data.labels), 1))))
         watched = []
-        if data.validation:
-            watched = [train.create_valid(data.validation.features.values, data.validation.labels)]
+        if held := data.validation:
+            watched = [train.create_valid(held.features.values, held.labels, held.weights)]
         history: dict[str, Any] = {}
         step = data.objective(settings.classes / (settings.classes - 1))
         booster = lightgbm.train(

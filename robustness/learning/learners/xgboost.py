@@ -68,9 +68,9 @@ class XGBoost(Learner):
             plain = FittedXGBoost(xgboost.train(params, train, 1), params, {})
             params["base_score"] = plain.all_params()["learner_model_param"]["base_score"]
         watched = []
-        if data.validation:
-            features, labels = data.validation.features, data.validation.labels
-            watched = [(_matrix(features, settings.threads, label=labels), "validation")]
+        if held := data.validation:
+            rows = _matrix(held.features, settings.threads, label=held.labels, weight=held.weights)
+            watched = [(rows, "validation")]
         history: dict[str, Any] = {}
         booster = xgboost.train(
             params,

@@ -31,8 +31,8 @@ def area_under_margin(training: Training, percentile: Percentile = 99) -> Fit:
         raise Unsupported(_NO_ROUNDS)
     if tied := _TIED_TO_THE_CLASSES & training.trainer.settings.params.keys():
         raise Unsupported(f"`{min(tied)}` leaves no room for the class of the threshold samples")
-    rows = sampler(training.seed).permutation(training.examples.weighed_rows)
-    count = max(len(rows) // (len(np.unique(training.labels[rows])) + 1), 1)
+    rows = sampler(training.seed).permutation(len(training.labels))
+    count = max(len(rows) // (len(np.unique(training.labels)) + 1), 1)
     first, second = rows[:count], rows[-count:]
     keep, again = (
         areas > np.percentile(areas[planted], percentile)

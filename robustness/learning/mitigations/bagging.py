@@ -19,9 +19,9 @@ def bagging(training: Training, bags: Count = 10) -> Predictor:
     """
     examples, rng = training.examples, sampler(training.seed)
     _, sizes, member = examples.grouping()
-    units, fits = np.unique(member[examples.weighed_rows]), []
+    units, fits = len(sizes), []
     for _ in range(bags):
-        draws = np.bincount(rng.choice(units, len(units)), minlength=len(sizes))[member]
+        draws = np.bincount(rng.choice(units, units), minlength=units)[member]
         fits.append(training.fit(weights=draws, keep=draws > 0))
     encoding = examples.features.encoding if training.trainer.learner.encodes else None
     return Average(fits, training.classes, encoding)

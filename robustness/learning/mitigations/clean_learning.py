@@ -20,15 +20,14 @@ def clean_learning(training: Training) -> Fit:
     """
     from cleanlab.classification import CleanLearning
 
-    rows = training.examples.weighed_rows
-    if not np.ptp(training.labels[rows]):
+    if not np.ptp(training.labels):
         return training.fit()
-    labels, probabilities = without_absent(training.labels[rows], training.out_of_fold()[rows])
+    labels, probabilities = without_absent(training.labels, training.out_of_fold())
     model = _ByRowNumber(training)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "May not flag all label issues|When X and pred_probs")
         cleaner = CleanLearning(model, find_label_issues_kwargs={"n_jobs": 1})
-        cleaner.fit(rows, labels, pred_probs=probabilities)
+        cleaner.fit(np.arange(len(labels)), labels, pred_probs=probabilities)
     return model.fitted
 
 

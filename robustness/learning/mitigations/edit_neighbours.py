@@ -1,7 +1,7 @@
 import numpy as np
 
 from robustness.learning.examples import Examples
-from robustness.learning.filtering import Mask, points, sparing_classes, voting_folds
+from robustness.learning.filtering import Mask, points, sparing_classes
 from robustness.learning.mitigations import mitigation
 from robustness.learning.parameters import Count
 from robustness.learning.training import Fit, Training
@@ -22,10 +22,10 @@ def edit_neighbours(training: Training, neighbours: Count = 3) -> Fit:
 def not_outvoted(examples: Examples, neighbours: int, seed: int) -> Mask:
     from sklearn.neighbors import NearestNeighbors
 
-    X, labels, rows = points(examples), examples.labels, examples.weighed_rows
+    X, labels, rows = points(examples), examples.labels, np.arange(len(examples))
     is_loose = examples.groups is None and examples.times is None
     votes = np.zeros((len(labels), examples.classes))
-    for voters, judged in [(rows, rows)] if is_loose else voting_folds(examples, _FOLDS, seed):
+    for voters, judged in [(rows, rows)] if is_loose else examples.folds(_FOLDS, seed):
         if count := min(neighbours, len(voters) - is_loose):
             # Asked about no rows, it finds the neighbours of its own, each but for itself.
             index = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(X[voters])

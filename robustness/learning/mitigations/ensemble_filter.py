@@ -5,7 +5,7 @@ from pydantic import Field
 
 from robustness.learning.examples import Examples
 from robustness.learning.features import Labels
-from robustness.learning.filtering import points, sparing_classes, voting_folds
+from robustness.learning.filtering import points, sparing_classes
 from robustness.learning.mitigations import mitigation
 from robustness.learning.training import Fit, Training
 
@@ -32,8 +32,8 @@ def objections(examples: Examples, seed: int) -> Labels:
 
     X, labels, counts = points(examples), examples.labels, np.zeros(len(examples), np.int64)
     tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=5, random_state=seed)
-    for train, held_out in voting_folds(examples, _FOLDS, seed):
-        if not np.ptp(labels[train]):
+    for train, held_out in examples.folds(_FOLDS, seed):
+        if len(np.unique(labels[train])) < 2:
             continue
         weights = None if examples.weights is None else examples.weights[train]
         for model in (

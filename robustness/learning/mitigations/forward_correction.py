@@ -18,7 +18,7 @@ def forward_correction(training: Training, percentile: Percentile = 97, steps: C
     on. A model that takes no loss approaches the same one by `steps` of expectation-maximisation.
     """
     noisy = training.out_of_fold()
-    matrix = transition_matrix(noisy[training.examples.weighed_rows], percentile)
+    matrix = transition_matrix(noisy, percentile)
     loss = ForwardLoss(tuple(map(tuple, matrix.tolist())))
     return training.fit_targets(loss, lambda: clean_chances(noisy, matrix), steps)
 

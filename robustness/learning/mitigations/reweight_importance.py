@@ -15,7 +15,7 @@ def reweight_importance(training: Training, percentile: Percentile = 97) -> Fit:
     is `percentile=100`. With more classes the same ratio comes from the whole transition matrix.
     """
     noisy, given = training.out_of_fold(), (np.arange(len(training.labels)), training.labels)
-    matrix = transition_matrix(noisy[training.examples.weighed_rows], percentile)
+    matrix = transition_matrix(noisy, percentile)
     clean = clean_chances(noisy, matrix)
     weights = clean[given] / np.maximum((clean @ matrix)[given], 1e-15)
     counts = weights > 1e-6

@@ -15,8 +15,7 @@ def smooth_labels(training: Training, share: Share = 0.1) -> Fit:
 
     From Szegedy et al. (2016); Lukasik et al. (2020) apply it to label noise.
     """
-    present = np.unique(training.labels[training.examples.weighed_rows])
-    loss = SmoothedLoss(share, tuple(present.tolist()))
+    loss = SmoothedLoss(share, tuple(np.unique(training.labels).tolist()))
     return training.fit_targets(loss, lambda: np.zeros((len(training.labels), training.classes)))
 
 
