@@ -4,13 +4,13 @@
 
 DATA holds tabular/ and real-noise/. The estimate was settled on the first half of the tables, and
 the range after checks also on leaves, income94 and szz-commits, with other seeds.
-For each seed a table gets two pairs of a noise kind and a rate (one, if it has
-many classes), dealt in turn. Each case's figures are kept in DIR, so a stopped run goes on where
-it was; empty DIR after changing the method.
+Each case's figures are kept in DIR, so a stopped run goes on where it was; empty DIR after
+changing the method.
 """
 
 import argparse
 import functools
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -41,16 +41,12 @@ KINDS = ("symmetric", "instance", "asymmetric")
 
 def cases(seeds: int) -> Iterator[tuple[str, str, str, float, int]]:
     """The part, table, noise, rate and seed."""
-    for seed in range(seeds):
-        for part, names in TABLES.items():
-            for turn, name in enumerate(names.split()):
-                if part == "real noise":
-                    yield part, name, "real", np.nan, seed
-                    continue
-                # cleanlab's LightGBM grows a tree for each class, which is most of the time taken.
-                for step in range(1 if name in MANY_CLASSES else 2):
-                    rate = RATES[(turn + seed + 2 * step) % len(RATES)]
-                    yield part, name, KINDS[(turn + 2 * seed + step) % len(KINDS)], rate, seed
+    for seed, (part, names) in itertools.product(range(seeds), TABLES.items()):
+        for name in names.split():
+            # On two classes, pair-flip is symmetric noise.
+            simulated = itertools.product(KINDS if name in MANY_CLASSES else KINDS[:2], RATES)
+            for kind, rate in [("real", np.nan)] if part == "real noise" else simulated:
+                yield part, name, kind, rate, seed
 
 
 def rows_of(data: Path, name: str, kind: str, rate: float, seed: int) -> tuple[Any, Any, Any]:
@@ -107,12 +103,13 @@ def report(results: pd.DataFrame) -> None:
     covers = results["true rate"].between(results["low"], results["high"])
     results["range covers"] = covers.where(results["low"].notna()).astype(float)
     results["width"] = results["high"] - results["low"]
-    for by in ("level", "noise", "table"):
-        errors = results.pivot_table("error", ["part", by], "method", sort=False).sort_index()
-        cases = results[results["method"] == "cleanlab"].groupby(["part", by]).size()
-        show(f"Mean error of the rate, by {by}:", errors.assign(cases=cases))
+    for by in (["part", "noise", "level"], ["part", "level"], ["part", "table"]):
+        errors = results.pivot_table("error", by, "method", sort=False).sort_index()
+        cases = results[results["method"] == "cleanlab"].groupby(by).size()
+        show(f"Mean error of the rate, by {' and '.join(by[1:])}:", errors.assign(cases=cases))
     columns = ["error", "AUPRC", "range covers", "width", "true rate", "wrong after"]
-    show("Means:", results.groupby(["part", "method"], sort=False)[columns].mean())
+    for by in (["part", "noise", "method"], ["part", "method"]):
+        show("Means:", results.groupby(by, sort=False)[columns].mean())
 
 
 def main() -> None:
