@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import softmax
 
-from robustness.learning.features import Floats
+from robustness.learning.features import Floats, Labels
 from robustness.learning.likelihood import evidence_of
 
 _MOST_ROWS = 20_000
@@ -37,10 +37,14 @@ def class_weights(beliefs: Floats, noise_rate: float) -> Floats:
 
 def best_cut(beliefs: Floats) -> Floats:
     """For two classes: the weights with the best macro-F1 if the beliefs are right."""
-    second = np.unique(np.quantile(beliefs[:, 1], np.linspace(0, 1, 401))).clip(1e-6, 1 - 1e-6)
+    ranked = beliefs[np.argsort(beliefs[:, 1])]
+    second = np.unique(np.quantile(ranked[:, 1], np.linspace(0, 1, 401))).clip(1e-6, 1 - 1e-6)
     cuts = np.r_[0.5, (second[1:] + second[:-1]) / 2]
-    steps = np.column_stack([cuts, 1 - cuts])
-    return np.asarray(steps[np.argmax([_expected_macro_f1(beliefs, each) for each in steps])])
+    below = np.searchsorted(ranked[:, 1], cuts, "right")
+    sums = np.vstack([[0, 0], ranked.cumsum(axis=0)])
+    hits = np.column_stack([sums[below, 0], sums[-1, 1] - sums[below, 1]])
+    cut = cuts[_macro_f1(hits, np.column_stack([below, len(ranked) - below]), sums[-1]).argmax()]
+    return np.array([cut, 1 - cut])
 
 
 def matching_shares(chances: Floats, shares: Floats) -> Floats:
@@ -58,4 +62,9 @@ def _expected_macro_f1(beliefs: Floats, weights: Floats) -> float:
     predicted, classes = (beliefs * weights).argmax(axis=1), len(weights)
     hits = np.bincount(predicted, beliefs[np.arange(len(beliefs)), predicted], classes)
     claimed = np.bincount(predicted, minlength=classes)
-    return float(np.mean(2 * hits / (beliefs.sum(axis=0) + claimed + 1e-9)))
+    return float(_macro_f1(np.asarray(hits, float), claimed, beliefs.sum(axis=0)))
+
+
+def _macro_f1(hits: Floats, claimed: Labels, support: Floats) -> Floats:
+    """Classes lie along the last axis."""
+    return np.asarray(np.mean(2 * hits / (support + claimed + 1e-9), axis=-1))

@@ -133,3 +133,16 @@ def test_the_best_cut_gives_up_accuracy_for_the_rare_class():
     second = np.repeat([0.1, 0.4], [80, 20])
     beliefs = np.c_[1 - second, second]
     assert np.array_equal((beliefs * best_cut(beliefs)).argmax(axis=1), second == 0.4)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_other_cut_has_a_better_expected_score(seed):
+    second = np.random.default_rng(seed).beta(1, 1 + seed, 60).round(2)
+    beliefs = np.c_[1 - second, second]
+
+    def expected(answers):
+        truth, weights = np.repeat([0, 1], 60), beliefs.T.ravel()
+        return f1_score(truth, np.tile(answers, 2), average="macro", sample_weight=weights)
+
+    best = max(expected(second > cut) for cut in np.unique(second))
+    assert expected((beliefs * best_cut(beliefs)).argmax(axis=1)) == pytest.approx(best)
