@@ -144,9 +144,14 @@ TAKEN = {
 @pytest.mark.filterwarnings("ignore:A column-vector y", "ignore:X does not tell")
 @pytest.mark.parametrize(("model", "features", "labels"), TAKEN.values(), ids=TAKEN)
 def test_the_clean_score_is_that_of_cross_validate(model, features, labels):
+    if isinstance(features, pa.Table):
+        pytest.importorskip("sklearn", "1.7", reason="scikit-learn indexes Arrow tables from 1.7")
     before = pickle.dumps(features)
     found = per_seed(model, features, labels, noise="instance")
-    assert pickle.dumps(features) == before
+    if isinstance(features, pd.DataFrame):  # its pickle also holds what pandas has cached
+        pd.testing.assert_frame_equal(features, pickle.loads(before), check_exact=True)
+    else:
+        assert pickle.dumps(features) == before
     codes = np.unique(np.ravel(labels), return_inverse=True)[1]
     split = train_test_split(np.arange(150), train_size=0.8, stratify=codes, random_state=3)
     theirs = cross_validate(model, features, codes, cv=[split], scoring="f1_macro")["test_score"]
