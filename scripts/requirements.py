@@ -25,7 +25,10 @@ def main() -> None:
     )
     if sys.platform != "darwin" and not list(distributions(name="xgboost")):
         text = text.replace("xgboost>=", "xgboost-cpu>=")
-    print(text.replace(">=", "==") if options.minimums else text)
+    if options.minimums:
+        # The oldest matplotlib calls pyparsing by names that 3.3 warns about.
+        text = text.replace(">=", "==") + "\npyparsing<3.3"
+    print(text)
 
 
 if __name__ == "__main__":
