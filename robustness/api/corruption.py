@@ -29,7 +29,8 @@ def corrupt(
         y: The labels, as a list, an array or a pandas object.
         noise: "symmetric", "asymmetric", "instance", "class_conditional", or your own function.
         rate: The share of the labels to flip.
-        seed: The same arguments always give the same labels.
+        seed: The same arguments always give the same labels. Sample rows with another seed:
+            NumPy's `default_rng(seed).permutation` can start with just the flipped ones.
         X: The rows' features, which instance noise needs.
 
     >>> corrupt(["cat", "cat", "dog", "dog"], rate=0.25)
