@@ -3,7 +3,7 @@
     python benchmarks/diagnose_accuracy.py DATA [--results DIR] [--tables NAME ...] [--seeds N]
 
 DATA holds tabular/ and real-noise/. The estimate was settled on the first half of the tables, and
-the range after checks also on leaves, income94 and szz-commits, with other seeds.
+the range after checks also on the development sets of cure_real.py, with other seeds.
 Each case's figures are kept in DIR, so a stopped run goes on where it was; empty DIR after
 changing the method.
 """
@@ -77,8 +77,12 @@ def measure(data: Path, part: str, name: str, kind: str, rate: float, seed: int)
     figures = {}
     ours = {"diagnose": found, "on cleanlab's proba": on_peer}
     if part != "settled on":
-        checked = np.where(np.isin(np.arange(len(X)), found.to_check(CHECKS)), truth, None)
-        ours[f"after {CHECKS} checks"] = robustness.diagnose(X, labels, checked=checked, seed=seed)
+        picks = {f"after {CHECKS} checks": found.to_check(CHECKS)}
+        if kind == "real":
+            picks[f"after the top {CHECKS}"] = found.suspects.index[:CHECKS]
+        for title, rows in picks.items():
+            checked = np.where(np.isin(np.arange(len(X)), rows), truth, None)
+            ours[title] = robustness.diagnose(X, labels, checked=checked, seed=seed)
     for name, each in ours.items():
         figures[name] = {
             "rate": each.noise_rate,

@@ -5,8 +5,9 @@ carried over. They show how far high scores are to be believed; only rows with l
 same of those. Each row's chance of being wrong is its score, shifted in log-odds by an amount that
 runs from one unknown at score 0 to another at score 1. Picking rows by score biases neither.
 
-A third unknown is the share of rows that are wrong whatever their score: a consistent mistake,
-which the models have learnt. Only checks of trusted rows can rule it out.
+Two more unknowns are shares of rows for which the score says nothing. Some are wrong all the same:
+a consistent mistake, which the models have learnt. Only checks of trusted rows can rule it out.
+Some are right all the same: hard rows, which only checks of the worst suspects can rule out.
 """
 
 import numpy as np
@@ -16,12 +17,14 @@ from scipy.stats import t as student
 
 from robustness.learning.features import Floats
 
-_SHIFTS = np.linspace(-8, 8, 65)
+_SHIFTS = np.linspace(-8, 8, 33)
 _SHIFT_SPREAD, _SHIFT_CORRELATION = 2.0, 0.5
 #: The shares of hidden mistakes that are weighed, and how likely it is that there are any.
 _HIDDEN, _ANY_HIDDEN = np.array([0.01, 0.02, 0.04, 0.07, 0.11, 0.16, 0.22, 0.3, 0.4, 0.5]), 0.3
+#: The same for hard rows.
+_HARD, _ANY_HARD = np.array([0.03, 0.07, 0.15, 0.3]), 0.5
 #: In log-odds. Rows are picked by more than their score, so the others differ from them a little.
-_UNCHECKED_SPREAD = 0.15
+_UNCHECKED_SPREAD = 0.2
 _BANDS = 30
 _DRAWS = 4_000
 
@@ -46,10 +49,11 @@ def rechecked_rate(
     spread = at_zero**2 - 2 * _SHIFT_CORRELATION * at_zero * at_one + at_one**2
     belief = np.exp(-spread.ravel() / (2 * _SHIFT_SPREAD**2 * (1 - _SHIFT_CORRELATION**2)))
     belief = _matched(belief, chances @ sizes / len(scores), prior)
-    hidden = np.r_[0, _HIDDEN][:, None, None]
-    chances = (hidden + (1 - hidden) * chances).reshape(-1, len(sizes))
-    belief = np.outer(np.r_[1 - _ANY_HIDDEN, [_ANY_HIDDEN / len(_HIDDEN)] * len(_HIDDEN)], belief)
-    fit = np.log(belief.ravel() + 1e-300)
+    for shares, likely, chance in ((_HIDDEN, _ANY_HIDDEN, 1), (_HARD, _ANY_HARD, 0)):
+        share = np.r_[0, shares][:, None, None]
+        chances = (share * chance + (1 - share) * chances).reshape(-1, len(sizes))
+        belief = np.outer(np.r_[1 - likely, [likely / len(shares)] * len(shares)], belief).ravel()
+    fit = np.log(belief + 1e-300)
     fit += np.log(chances) @ failed + np.log1p(-chances) @ (tried - failed)
     weights = np.exp(fit - fit.max())
 

@@ -120,7 +120,7 @@ def aided_rate(
     # A consistent mistake, which only checks reveal, can lie far above the unaided range.
     prior = (unaided.low, unaided.estimate, max(unaided.high, float(scores.mean())))
     low, estimate, high = rechecked_rate(scores, known, wrong, prior, seed)
-    return Rate(estimate, low, high)
+    return Rate(estimate, max(_unless_negligible(low, high), float(wrong.mean())), high)
 
 
 def _unless_negligible(low: float, high: float) -> float:

@@ -177,3 +177,12 @@ def test_a_series_is_one_column(dtype):
     y = robustness.corrupt(truth, "symmetric", 0.1)
     found = robustness.diagnose(pd.Series(truth, dtype=dtype), y)
     assert np.array_equal(found.labels, truth)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_checks_that_find_no_wrong_label_prove_no_noise(seed):
+    X, truth = blobs([700, 700], apart=1, seed=seed)
+    checked, rows = np.full(len(truth), None), robustness.diagnose(X, truth).to_check(20)
+    checked[rows] = truth[rows]
+    found = robustness.diagnose(X, truth, checked=checked)
+    assert (found.noise_range[0], found.certainty) == (0, "confounded")

@@ -33,3 +33,17 @@ def test_trusted_rows_that_prove_wrong_overrule_the_models():
 
     assert low < wrong.mean() < high
     assert estimate == pytest.approx(wrong.mean(), abs=0.03)
+
+
+def test_suspects_that_nobody_checked_may_be_hard_rows():
+    # The models are sure of 300 errors, of which 255 are real, and torn about 100 more rows.
+    scores = np.select([ROWS < 300, ROWS < 400], [0.999, 0.5], 0.001)
+    wrong = (ROWS < 255) | ((ROWS >= 300) & (ROWS < 350))
+    known = (ROWS >= 300) & (ROWS < 500)
+
+    def low_after(known):
+        return rechecked_rate(scores, known, known & wrong, (0.12, 0.175, 0.22), seed=0)[0]
+
+    assert low_after(known) < wrong.mean()
+    # Fifty of the sure ones, all wrong, leave no room for 45 hard rows.
+    assert low_after(known | (ROWS < 50)) > wrong.mean()
