@@ -27,7 +27,7 @@ def main() -> None:
         text = text.replace("xgboost>=", "xgboost-cpu>=")
     if options.minimums:
         # The oldest matplotlib calls pyparsing by names that 3.3 warns about.
-        text = text.replace(">=", "==") + "\npyparsing<3.3"
+        text = text.replace(">=", "==") + "\npyparsing==3.1.1"
     print(text)
 
 
