@@ -12,8 +12,7 @@ def margins_to_probabilities(margins: Floats) -> Floats:
     margins = np.asarray(margins, dtype=float)
     if margins.ndim == 1:
         margins = np.column_stack([np.zeros(len(margins)), margins])
-    # NumPy finds the largest of a few columns many times sooner if each lies in one piece.
-    odds = np.exp(margins - np.asfortranarray(margins).max(axis=1, keepdims=True))
+    odds = np.exp(margins - margins.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
 
 
