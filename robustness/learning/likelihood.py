@@ -17,7 +17,7 @@ def evidence_of(opinions: Any) -> Any:
 def pooled(pooling: Floats, evidence: Floats) -> Floats:
     """`pooling` is a weight for each model, then an offset for each class."""
     models = len(evidence)
-    return softmax(np.tensordot(pooling[:models], evidence, 1) + pooling[models:])
+    return softmax(np.einsum("m,mrc->rc", pooling[:models], evidence) + pooling[models:])
 
 
 def posterior_of(beliefs: Floats, transitions: Floats, labels: Labels) -> Floats:
@@ -32,7 +32,8 @@ class Likelihood:
 
     def __init__(self, labels: Labels, evidence: Floats) -> None:
         self.labels = labels
-        self._evidence = np.ascontiguousarray(evidence)
+        # Stored class by class: numpy is slow to sum short rows that lie side by side.
+        self._evidence = np.ascontiguousarray(evidence.swapaxes(1, 2)).swapaxes(1, 2)
         models, _, classes = evidence.shape
         self._one_hot = np.eye(classes)[labels]
         self._ridge = np.r_[np.full(models, 0.05), np.full(classes, 0.1)]
@@ -47,11 +48,11 @@ class Likelihood:
     def misfit(self, pooling: Floats, transitions: Floats) -> tuple[float, Floats, Floats]:
         """The penalised log-loss, its gradient in `pooling`, and each row's true class."""
         beliefs = pooled(pooling, self._evidence)
-        joint = beliefs * transitions.T[self.labels]
+        joint = beliefs * transitions.take(self.labels, axis=1).T
         chance = np.maximum(joint.sum(axis=1), 1e-300)
         posterior = joint / chance[:, None]
         slope = beliefs - posterior
-        gradient = np.r_[np.tensordot(self._evidence, slope, 2), slope.sum(axis=0)]
+        gradient = np.r_[np.tensordot(self._evidence.swapaxes(1, 2), slope.T, 2), slope.sum(axis=0)]
         penalty, pull = self.penalty(pooling)
         return float(-np.log(chance).sum() + penalty), gradient + pull, posterior
 

@@ -98,7 +98,7 @@ class Chains:
         log_odds = self._log_odds(now, self._trend)[:, None] + (now.rule_scale * levels)[..., None]
         fits = self._log_likelihoods(log_odds, now.rate[:, None])
         flat = fits.reshape(self._count * len(levels), -1)
-        upper = (flat @ self._inputs.rules.T).reshape(self._count, len(levels), -1)
+        upper = (self._inputs.rules @ flat.T).T.reshape(self._count, len(levels), -1)
         sides = np.stack([fits.sum(axis=2, keepdims=True) - upper, upper]) + _LEVEL_PRIOR
         best = sides.max(axis=2)
         summed = np.log(np.exp(sides - best[:, :, None]).sum(axis=2)) + best

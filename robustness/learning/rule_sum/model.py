@@ -10,6 +10,7 @@ from scipy.special import expit
 from robustness.learning.examples import sampler
 from robustness.learning.features import Features, Floats
 from robustness.learning.judges.ensemble import Opinions
+from robustness.learning.judges.views import Matrix
 from robustness.learning.label_model import LabelModel, share_wrong
 from robustness.learning.likelihood import evidence_of
 from robustness.learning.progress import Progress, silent
@@ -28,15 +29,18 @@ class RuleSum:
     def __init__(self, label_model: LabelModel, seed: int, progress: Progress = silent) -> None:
         examples, opinions, rng = label_model.examples, label_model.opinions, sampler(seed)
         self._viewer = viewer = label_model.ensemble.viewer
-        self._terms = Terms(viewer(examples.features).scaled, viewer.sources[0], rng)
+        points = viewer(examples.features).scaled
+        self._terms = Terms(points, viewer.sources[0], rng)
         odds = _log_odds(opinions)
         self._centres, self._spreads = odds.mean(axis=1), odds.std(axis=1).clip(1e-4)
-        inputs = self._inputs(opinions, examples.features)
+        inputs = self._inputs(opinions, points)
         chains, draws = Chains(examples.labels, inputs, self._terms.rule_prior, rng), []
         for sweep in range(_SWEEPS):
             draws.append(chains.sweep(adapt=sweep < _BURN_IN))
             progress("Weighing rules", sweep + 1, _SWEEPS)
         self._draws = Draws(*map(np.vstack, zip(*draws[_BURN_IN:], strict=True)))
+        #: As `beliefs` gives them, of the rows that it was fitted on.
+        self.own_beliefs = self._beliefs(inputs)
 
     @staticmethod
     def suits(label_model: LabelModel) -> bool:
@@ -55,15 +59,17 @@ class RuleSum:
 
     def beliefs(self, opinions: Opinions, features: Features) -> Floats:
         """Each row's true class, judged from its features alone."""
-        second = np.empty(len(features))
-        for start in range(0, len(second), _BATCH_ROWS):
-            rows = np.arange(start, min(start + _BATCH_ROWS, len(second)))
-            log_odds = self._draws.log_odds(self._inputs(opinions[:, rows], features.take(rows)))
-            second[rows] = expit(log_odds, dtype=float).mean(axis=0)
+        parts = []
+        for rows in np.array_split(np.arange(len(features)), len(features) // _BATCH_ROWS + 1):
+            points = self._viewer(features.take(rows)).scaled
+            parts.append(self._beliefs(self._inputs(opinions[:, rows], points)))
+        return np.vstack(parts)
+
+    def _beliefs(self, inputs: Regressors) -> Floats:
+        second = expit(self._draws.log_odds(inputs), dtype=float).mean(axis=0)
         return np.column_stack([1 - second, second])
 
-    def _inputs(self, opinions: Opinions, features: Features) -> Regressors:
-        points = self._viewer(features).scaled
+    def _inputs(self, opinions: Opinions, points: Matrix) -> Regressors:
         evidence = (_log_odds(opinions) - self._centres[:, None]) / self._spreads[:, None]
         return Regressors(evidence, self._terms.trends(points), self._terms.rules(points))
 

@@ -57,7 +57,8 @@ class Terms:
 
 def _limits(values: Matrix, shares: Floats) -> Floats:
     """Halfway between two values, so that rounding moves no row across."""
-    distinct = np.unique(values).astype(float)
-    below = np.searchsorted(distinct, np.quantile(values, shares, method="lower"))
+    ranked = np.sort(values)
+    distinct = ranked[np.r_[True, ranked[1:] > ranked[:-1]]].astype(float)
+    below = np.searchsorted(distinct, ranked[(shares * (len(ranked) - 1)).astype(int)])
     below = np.unique(below.clip(max=len(distinct) - 2)) if len(distinct) > 1 else below[:0]
     return np.asarray((distinct[below] + distinct[below + 1]) / 2)
