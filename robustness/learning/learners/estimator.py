@@ -164,7 +164,7 @@ class UserLearner(EstimatorLearner):
         return set()
 
     def check(self, params: Mapping[str, Any]) -> None:
-        from sklearn.base import is_clusterer, is_regressor
+        from sklearn.base import is_classifier, is_clusterer, is_regressor
 
         estimator = self._create(params)
         name = type(estimator).__name__
@@ -172,7 +172,9 @@ class UserLearner(EstimatorLearner):
             raise InputError(f"{name} is a regressor, not a classifier")
         if hasattr(estimator, "__sklearn_tags__") and is_clusterer(estimator):
             raise InputError(f"{name} finds clusters, and is not a classifier")
-        if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+        # A stack has no `predict` until it is fitted.
+        will_predict = hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
+        if not (hasattr(estimator, "fit") and (hasattr(estimator, "predict") or will_predict)):
             raise InputError(f"{name} is not a classifier: it needs `fit` and `predict`")
         if hasattr(estimator, "_validate_params") and hasattr(estimator, "_parameter_constraints"):
             estimator._validate_params()
@@ -203,12 +205,18 @@ def _flat_labels(labels: Any) -> list[Any]:
 
 
 def _weight_argument(estimator: Any) -> str:
+    from sklearn.ensemble import VotingClassifier
     from sklearn.utils.validation import has_fit_parameter
 
     if hasattr(estimator, "steps"):
         name, last = estimator.steps[-1]
         return f"{name}__{_weight_argument(last)}"
-    if not has_fit_parameter(estimator, "sample_weight"):
+    # It hands them on to its members, and from scikit-learn 1.7 on without naming them.
+    is_vote = isinstance(estimator, VotingClassifier)
+    members = (
+        [each for _, each in estimator.estimators if each != "drop"] if is_vote else [estimator]
+    )
+    if not all(has_fit_parameter(each, "sample_weight") for each in members):
         raise Unsupported(f"{type(estimator).__name__} takes no sample weights")
     return "sample_weight"
 
