@@ -12,6 +12,7 @@ from robustness.learning.examples import MISSING
 from robustness.learning.features import Floats
 from robustness.learning.label_model import LabelModel
 from robustness.learning.noise_model import NoiseModel
+from robustness.learning.votes import judged_twice
 
 _LITTLE = 0.05
 #: Models miss some clear rows of any table, and more of a hard one. A low end is no evidence of
@@ -37,7 +38,7 @@ class Certainty(StrEnum):
     PARTIAL = "partial"
     #: Overlap alone would explain the disagreement.
     CONFOUNDED = "confounded"
-    #: The features do not predict the labels at all.
+    #: The features do not predict the labels at all, and most rows have no second opinion.
     NO_SIGNAL = "no signal"
 
 
@@ -52,29 +53,31 @@ class Grounds:
     """What the features and the votes show of the noise, without any check."""
 
     def __init__(self, model: LabelModel) -> None:
-        self._labels, self._has_votes = model.examples.labels, model.examples.votes is not None
+        self._labels, voted = model.examples.labels, judged_twice(model.examples)
         self.features = features = NoiseModel(self._labels, list(model.opinions))
         doubt = 1 - model.unaided[np.arange(len(self._labels)), self._labels]
+        #: The rows whose label can be judged. Without the features, a few votes settle nothing.
+        self.judged = features.informative | (voted & (voted.mean() >= 0.5))
         #: Each row's part in the noise that overlap cannot explain.
         self._proven = features.explained * (features.proven_share if features.informative else 0)
-        #: The estimate without the part of it that is a convention.
-        self.explained = estimate = float(doubt.mean())
         self._disputed = features.disagrees.astype(float)
         if (votes := model.examples.votes) is not None:
             if not features.informative:
                 cast, agreeing = (votes != MISSING).sum(axis=1), votes == self._labels[:, None]
                 self._disputed = 1 - agreeing.sum(axis=1) / np.maximum(cast, 1)
             self._disputed = np.maximum(self._disputed, doubt)
-            self._proven = max(self._proven, doubt * (doubt > _OUTVOTED), key=np.sum)
-        else:
-            self.explained = _explained(self.explained, features)
-            estimate = self.explained + _at_boundary(self.explained, features.disagrees.mean())
+            self._proven = max(self._proven, doubt * (voted & (doubt > _OUTVOTED)), key=np.sum)
+        # Where there is no second opinion, the features alone must show the noise.
+        alone, shown = 1 - voted.mean(), _explained(doubt.mean(), features)
+        #: The estimate without the part of it that is a convention.
+        self.explained = float(alone * shown + (1 - alone) * doubt.mean())
+        estimate = self.explained + alone * _at_boundary(shown, features.disagrees.mean())
         high = _share_range(max(self._disputed.sum(), doubt.sum()), len(doubt))[1]
         #: From the noise that overlap cannot explain, up to all disagreement with the models.
         self.rate = _around(estimate, _unless_negligible(self._proven.mean(), high), high)
 
     def certainty(self, rate: Rate, rechecked: bool) -> Certainty:
-        if not (self.features.informative or self._has_votes or rechecked):
+        if not (self.judged.any() or rechecked):
             return Certainty.NO_SIGNAL
         if rate.high <= _LITTLE:
             return Certainty.LITTLE

@@ -62,7 +62,7 @@ def standing(model: LabelModel, grounds: Grounds, checked: Labels, seed: int) ->
     share = others.max(axis=1) / np.maximum(others.clip(0).sum(axis=1), _TINY)
     # No label is changed on the strength of the estimate's conventional part.
     firm = scores if known.any() else _with_sum(odds, grounds.explained * len(labels))
-    best = np.where(firm * share > 1 - firm, suggested, labels)
+    best = np.where((firm * share > 1 - firm) & (grounds.judged | known), suggested, labels)
     return Standing(rate, scores, order, flagged, suggested, best, blind.argmax(axis=1))
 
 

@@ -8,6 +8,7 @@ counts by how much more often it fires on that class than on the others.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import softmax
 
@@ -20,6 +21,8 @@ _CROWD_VOTES = 3.0
 _ROUNDS = 8
 #: A column that names one class alone on at least this many rows is a rule.
 _FEWEST_FIRINGS = 10
+_FEWEST_TO_COMPARE = 30
+UNRELATED = "agree with the labels no more than by chance"
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,24 @@ def reliability(votes: Labels, posterior: Floats) -> Reliability:
     right = np.bincount(voters, posterior[rows, votes[rows, voters]], votes.shape[1])
     crowd = right.sum() / max(cast.sum(), 1)
     return Reliability(cast, np.where(cast > 0, (right + 2 * crowd) / (cast + 2), np.nan))
+
+
+def judged_twice(examples: Examples) -> NDArray[np.bool_]:
+    """The rows with a second opinion. A vote that the label only repeats is none."""
+    if examples.votes is None:
+        return np.zeros(len(examples), bool)
+    return np.asarray((_with_labels(examples) != MISSING).sum(axis=1) > 1)
+
+
+def seem_unrelated(votes: Labels, labels: Labels) -> bool:
+    """Whether the votes agree with the labels as little as those on other rows would."""
+    rows, voters = np.nonzero(votes != MISSING)
+    if (count := len(np.unique(rows))) < _FEWEST_TO_COMPARE:
+        return False
+    cast, given = votes[rows, voters], labels[rows]
+    chance = np.bincount(given, minlength=cast.max() + 1)[cast].mean() / len(cast)
+    # Cohen's kappa, against about three of its standard errors.
+    return bool((cast == given).mean() - chance < (1 - chance) * min(3 / np.sqrt(count), 0.2))
 
 
 def _with_labels(examples: Examples) -> Labels:
