@@ -25,12 +25,16 @@ from robustness.learning.limits import require_few_enough
 from robustness.learning.recipes import default_trainer
 from robustness.learning.trainer import Trainer
 from robustness.learning.training import Training
+from robustness.learning.votes import UNRELATED, seem_unrelated
 from robustness.tables.options import SMALLEST_CLASS
 from robustness.tables.remarks import listed
+from robustness.tables.rows import row_codes
 from robustness.tables.schema import fit_schema
 
 #: With this share of a class in one group, its other rows may be mere noise.
 _LONE_SHARE = 0.75
+#: Fewer repeated rows than this hardly move the noise rate.
+_COPIES_SHARE, _FEWEST_COPIES = 0.05, 20
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ def labelled(
     ballots = None if votes is None else as_frame(votes)
     extras: dict[str, Any] = {
         "checked": None if checked is None else checked_codes(checked, names),
-        "votes": None if ballots is None else _votes(ballots, names),
+        "votes": None if ballots is None else _votes(ballots, classes),
         "weights": weights,
         "groups": units,
     }
@@ -89,6 +93,8 @@ def labelled(
     features = Features(X, Encoding.with_text(X, embeddings, _reader(X)))
     if embeddings and features.encoding.is_text is None:
         raise InputError("`embeddings` is for free text, and no column of X holds any")
+    if units is None:
+        _warn_of_copies(features, classes.codes)
     examples = Examples(features, classes.codes, len(names), times=None, **extras)
     if model is None:
         trainer = default_trainer(examples, seed, jobs)
@@ -109,6 +115,20 @@ def _warn_of_lone_groups(groups: Labels, classes: Classes) -> None:
         warnings.warn(
             f"One group holds most rows of these classes: {listed(lone)}. Only other groups may "
             "vouch for a label, so right ones will be doubted. Use smaller groups, or none.",
+            stacklevel=4,
+        )
+
+
+def _warn_of_copies(features: Features, labels: Labels) -> None:
+    """Equal rows that were labelled one by one differ now and then. Oversampled rows never do."""
+    codes = row_codes(pd.DataFrame(features.values, copy=False))
+    copies = codes.duplicated().to_numpy()
+    agreeing = (labels == pd.Series(labels).groupby(codes).transform("first"))[copies]
+    if copies.sum() >= max(_COPIES_SHARE * len(labels), _FEWEST_COPIES) and agreeing.mean() > 0.99:
+        warnings.warn(
+            f"{copies.sum():,} of {len(labels):,} rows repeat an earlier row and its label. Copies "
+            "vouch for each other, so wrong labels look right. Drop them, or give equal rows one "
+            "value in `groups`.",
             stacklevel=4,
         )
 
@@ -175,11 +195,16 @@ def common_index(given: dict[str, Any], count: int) -> pd.Index:
             continue
         first = first or (name, rows.index)
         is_shuffled = not rows.index.equals(first[1]) and rows.index.isin(first[1]).all()
-        if is_shuffled and name not in ("X", "y"):
-            raise InputError(
-                f"{name} has the index of {first[0]} in another order, and rows are matched by "
-                f"position. Give `{name}.loc[{first[0]}.index]`, or an array."
-            )
+        if not is_shuffled:
+            continue
+        sentence = (
+            f"{name} has the index of {first[0]} in another order, and rows are matched by "
+            f"position. If its rows are in the right order, give `{name}.to_numpy()`; if its index "
+            f"is right, `{name}.loc[{first[0]}.index]`."
+        )
+        if name != "y":
+            raise InputError(sentence)
+        warnings.warn(sentence, stacklevel=4)  # scikit-learn's estimators all take such a y
     return first[1] if first else pd.RangeIndex(count)
 
 
@@ -210,15 +235,24 @@ def checked_codes(checked: Any, names: pd.Index) -> Labels:
     return codes
 
 
-def _votes(votes: pd.DataFrame, names: pd.Index) -> Labels:
+def _votes(votes: pd.DataFrame, classes: Classes) -> Labels:
+    names = classes.names
     columns = [class_codes(column, names) for _, column in votes.items()]
     strange = list(dict.fromkeys(value for _, values in columns for value in values))
     if not any((codes != MISSING).any() for codes, _ in columns):
         raise InputError(f"votes holds no class of y, such as {names[0]!r}")
+    coded: Any = np.column_stack([codes for codes, _ in columns]).astype(np.int16)
+    if seem_unrelated(coded, classes.codes):
+        if strange:
+            raise InputError(
+                f"votes {UNRELATED}, and hold {strange[0]!r}, which is not a class of y. Code both "
+                "alike: scikit-learn's `cross_val_predict`, for one, numbers y's classes from 0."
+            )
+        warnings.warn(f"The votes {UNRELATED}. Are their rows in y's order?", stacklevel=4)
     if strange:
         sentence = f"Votes for what is not a class of y are left out: {strange[:5]}."
         warnings.warn(sentence, stacklevel=4)
-    return np.column_stack([codes for codes, _ in columns]).astype(np.int16)
+    return np.asarray(coded)
 
 
 def _weights(sample_weight: Any) -> Floats:

@@ -11,6 +11,7 @@ from robustness.diagnosis.matching import NO_CLASS, ROW, Sheet, class_names, id_
 from robustness.errors import InputError
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Labels, Rows
+from robustness.learning.votes import UNRELATED, seem_unrelated
 from robustness.tables.limits import require_size
 from robustness.tables.names import words
 from robustness.tables.options import ReadOptions
@@ -55,6 +56,7 @@ def read_votes(path: Path, table: Table, file_rows: int, remarks: Remarks) -> Ba
     try:
         sheet = Sheet(read_file(path, ReadOptions(), wanted, own), table)
         ballots = _from_file(sheet, file_rows, own)
+        _doubt_unrelated(sheet, ballots, own)
     except InputError as error:
         raise InputError(f"the votes in {path}: {error}") from None
     remarks.add(own, path.name)
@@ -86,7 +88,7 @@ def _from_file(sheet: Sheet, file_rows: int, remarks: Remarks) -> Ballots:
             f"{file_rows:,} rows can do without."
         )
     if voter and vote:
-        return _long(sheet, voter, vote, rows, remarks)
+        return _long(sheet, voter, _vote_column(sheet, voter, vote, rows), rows, remarks)
     if (again := pd.Index(rows).duplicated() & (rows != MISSING)).any():
         raise InputError(
             f"{raw.where(int(again.argmax()))}: this row was listed before. If each line is one "
@@ -95,6 +97,35 @@ def _from_file(sheet: Sheet, file_rows: int, remarks: Remarks) -> Ballots:
     # The table's own label counts already, and a saved index is no annotator.
     unwanted = {sheet.column(target), *raw.index_candidates}
     return _wide(sheet, [name for name in others if name not in unwanted], rows, remarks)
+
+
+def _doubt_unrelated(sheet: Sheet, ballots: Ballots, remarks: Remarks) -> None:
+    labels = sheet.table.labels.cat.codes.to_numpy()
+    if not seem_unrelated(np.column_stack([*ballots.values()]), labels):
+        return
+    if not sheet.keys:
+        raise InputError(
+            f"taken in the table's order, they {UNRELATED}. So {sheet.wanted_keys} must say which "
+            "row each line is about."
+        )
+    remarks.warnings.append(
+        f"The votes {UNRELATED}. Is the right row named in {listed(sheet.keys)}?"
+    )
+
+
+def _vote_column(sheet: Sheet, voter: str, first: str, rows: Rows) -> str:
+    """A long file that was joined to the table holds its label too, under a likely name."""
+    others = [name for name in sheet.added_labels(_ABSTAINS) if name not in (voter, first)]
+    named = [name for name in others if name.casefold() in _VOTES]
+    is_copy = sheet.repeats_labels(sheet.codes(first, _ABSTAINS), rows)
+    if is_copy and len(named) == 1:
+        return named[0]
+    if rivals := others if is_copy else named:
+        raise InputError(
+            f"the votes could be in any of {listed([first, *rivals])}. Keep only theirs, beside "
+            f"{listed([*sheet.keys, voter])}."
+        )
+    return first
 
 
 def _names_voters(column: str) -> bool:

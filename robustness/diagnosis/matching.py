@@ -16,7 +16,8 @@ from robustness.tables.table import Table
 ROW = "row"
 #: The code of a cell that is neither a class nor a gap.
 NO_CLASS = MISSING - 1
-_OWN_COLUMNS = (ROW, "given", "suggested", "score", "checked", "corrected", "decided_by")
+_LIST_COLUMNS = (ROW, "given", "suggested", "score")
+_OWN_COLUMNS = (*_LIST_COLUMNS, "checked", "corrected", "decided_by")
 
 
 def id_heading(table: Table) -> str | None:
@@ -87,6 +88,23 @@ class Sheet:
             found = [] if text in cells.MISSING and text not in names else self._classes.find(text)
             codes.append(found[0] if len(found) == 1 else MISSING if text in markers else NO_CLASS)
         return np.array(codes, dtype=np.int64)[seen]
+
+    def holds_classes(self, column: str, gaps: Collection[str] = ()) -> bool:
+        codes = self.codes(column, gaps)
+        return bool((codes >= 0).sum() > (codes == NO_CLASS).sum())
+
+    def repeats_labels(self, codes: Labels, rows: Rows) -> bool:
+        """Whether these lines say only what the table says, as a copy of its rows would."""
+        labels = self.table.labels.cat.codes.to_numpy()
+        return bool((codes == labels[rows])[(rows != MISSING) & (codes >= 0)].all())
+
+    def added_labels(self, gaps: Collection[str] = ()) -> list[str]:
+        """The columns of classes that came neither with the table's rows nor from our files."""
+        table = self.table
+        theirs = table.schema.header if table.schema else [*table.features, table.labels.name]
+        known = {self.column(str(name)) for name in (*theirs, *_LIST_COLUMNS)}
+        known |= {*self.keys, *self.raw.index_candidates}
+        return [n for n in self.raw.columns if n not in known and self.holds_classes(n, gaps)]
 
     def may_be(self, text: str, label: int) -> bool:
         return label in self._classes.find(text)

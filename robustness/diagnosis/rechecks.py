@@ -50,7 +50,7 @@ def _matched(sheet: Sheet, remarks: Remarks) -> Labels:
     names, where = class_names(sheet.table), sheet.raw.where
     labels = sheet.table.labels.cat.codes.to_numpy()
     require_known_format(sheet.texts(name) if (name := sheet.column(FORMAT_COLUMN)) else [])
-    if not (column := sheet.column(CHECKED, str(sheet.table.labels.name))):
+    if not (column := sheet.column(CHECKED, target := str(sheet.table.labels.name))):
         raise InputError(
             f"add a column named {CHECKED!r} with the right label of each row that you checked. "
             f"The columns are {listed(sheet.raw.columns)}."
@@ -63,12 +63,25 @@ def _matched(sheet: Sheet, remarks: Remarks) -> Labels:
         raise InputError(f"{where(line)}: {quoted(text)} is not a class. {suggest(text, names)}")
     lines = np.flatnonzero(answers != MISSING)
     rows, checked = sheet.rows(lines), np.full(len(labels), MISSING)
+    is_copy = column != sheet.column(CHECKED) and sheet.repeats_labels(answers[lines], rows)
+    if is_copy and (added := sheet.added_labels()):
+        raise InputError(
+            f"{quoted(column)} only repeats the table's labels, and there are classes in "
+            f"{listed(added)} too. Name the column with the right labels {CHECKED!r}."
+        )
     given = sheet.texts(name) if (name := sheet.column("given")) else None
+    own = sheet.codes(name) if (name := sheet.column(target)) else answers
     for line, row in zip(lines[rows != MISSING], rows[rows != MISSING], strict=True):
         if given and not sheet.may_be(given[line], labels[row]):
             raise InputError(
                 f"{where(line)}: the table's label is {quoted(names[labels[row]])}, not "
                 f"{quoted(given[line])}. Give the table as it was before the re-check."
+            )
+        if own[line] >= 0 and own[line] not in (labels[row], answers[line]):
+            raise InputError(
+                f"{where(line)}: {quoted(names[own[line]])} in {quoted(target)} is neither the "
+                f"table's label nor the one in {CHECKED!r}. That column holds the right label, not "
+                "a tick, and rows count from 0."
             )
         if checked[row] not in (MISSING, answers[line]):
             raise InputError(f"{where(line)}: this row was listed before, with another label.")
@@ -80,6 +93,11 @@ def _matched(sheet: Sheet, remarks: Remarks) -> Labels:
         remarks.warnings.append(
             f"Left out {counted(len(absent), 're-check')} of rows that are not among those "
             f"diagnosed; the first is {where(absent[0])}."
+        )
+    if known.all() and (checked == labels).any():
+        remarks.warnings.append(
+            "Every row counts as checked. If nobody looked at some, leave their answer empty, or "
+            "the rate comes out too low."
         )
     if known.sum() >= 10 and (checked != labels)[known].all():
         remarks.warnings.append(

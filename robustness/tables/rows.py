@@ -34,7 +34,7 @@ def select(table: Table, kept: np.ndarray | pd.Series) -> Table:
 def drop_duplicates(table: Table, remarks: Remarks) -> Table:
     """Rows whose labels differ are no duplicates: they are the evidence of noise."""
     others = [table.labels, *table.noisy_labels.values(), table.groups, table.times]
-    compared = [_row_codes(table.features), *(each for each in others if each is not None)]
+    compared = [row_codes(table.features), *(each for each in others if each is not None)]
     repeated = pd.concat(compared, axis=1, ignore_index=True).duplicated()
     if repeated.any():
         remarks.notes.append(f"Left out {counted(repeated.sum(), 'duplicate row')}.")
@@ -42,7 +42,7 @@ def drop_duplicates(table: Table, remarks: Remarks) -> Table:
 
 
 def group_duplicates(table: Table, options: ReadOptions, remarks: Remarks) -> Table:
-    codes = _row_codes(table.features)
+    codes = row_codes(table.features)
     sizes = np.bincount(codes)
     if len(sizes) == len(codes):
         return table
@@ -68,7 +68,7 @@ def group_duplicates(table: Table, options: ReadOptions, remarks: Remarks) -> Ta
     return table
 
 
-def _row_codes(features: pd.DataFrame) -> pd.Series:
+def row_codes(features: pd.DataFrame) -> pd.Series:
     """Equal for equal rows, and independent of the order of rows."""
     hashes = np.zeros(len(features), np.uint64)
     for place, (_, column) in enumerate(features.items(), 1):

@@ -9,6 +9,7 @@ from lightgbm import LGBMClassifier
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
 from sklearn.feature_selection import SelectKBest
@@ -22,6 +23,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from xgboost import XGBClassifier
 
 from robustness import RobustClassifier, corrupt
+from robustness.errors import InputError
 from robustness.learning import text
 from tests.learning.planted import blobs, mixed_frame, texts
 
@@ -59,8 +61,9 @@ def test_it_wins_back_what_noise_costs_lightgbm():
         XGBClassifier(n_estimators=10),
         CatBoostClassifier(10, verbose=0, allow_writing_files=False),
         make_pipeline(StandardScaler(), LogisticRegression(class_weight={"late": 1.1})),
+        StackingClassifier([("linear", LogisticRegression())], cv=2),
     ],
-    ids=["no probabilities", "no weights", "no text labels", "catboost", "pipeline"],
+    ids=["no probabilities", "no weights", "no text labels", "catboost", "pipeline", "stack"],
 )
 def test_it_wraps_any_classifier_and_survives_a_pickle(estimator):
     model = robust(estimator).fit(X, NAMES[Y])
@@ -206,7 +209,8 @@ def test_a_class_that_lies_in_one_group_is_warned_of():
 def test_votes_overrule_a_useless_label():
     votes = pd.DataFrame({who: NAMES[corrupt(TRUTH, "symmetric", 0.2, who)] for who in range(3)})
     y = np.random.default_rng(3).choice(NAMES, 300)
-    model = robust().fit(X, y, votes=votes.mask(np.eye(3, dtype=bool)[np.arange(300) % 3]))
+    with pytest.warns(UserWarning, match="no more than by chance"):
+        model = robust().fit(X, y, votes=votes.mask(np.eye(3, dtype=bool)[np.arange(300) % 3]))
     assert model.score(NEW_X, NAMES[NEW_TRUTH]) > 0.95
 
 
@@ -278,3 +282,18 @@ def test_too_few_rows_get_a_plain_fit_and_a_warning():
 def test_bad_input_is_refused_by_name(options, given, message):
     with warnings.catch_warnings(action="error"), pytest.raises(ValueError, match=message):
         robust(**options).fit(X, pd.Series(Y), **given)
+
+
+def test_a_vote_of_models_takes_weights_if_its_members_do():
+    weights = np.where(Y == 0, 50.0, 1.0)
+    vote = VotingClassifier([("linear", LogisticRegression()), ("none", "drop")], voting="soft")
+    model = robust(vote, mitigation="none").fit(X, Y, sample_weight=weights)
+    expected = LogisticRegression().fit(X, Y, sample_weight=weights).predict_proba(NEW_X)
+    assert model.predict_proba(NEW_X) == pytest.approx(expected)
+    with pytest.raises(InputError, match="takes no sample weights"):
+        robust(vote.set_params(none=KNeighborsClassifier())).fit(X, Y, sample_weight=weights)
+
+
+def test_votes_that_are_coded_otherwise_than_y_are_refused():
+    with pytest.raises(InputError, match="no more than by chance, and hold 3"):
+        robust().fit(X, Y, votes=np.column_stack([TRUTH, Y]) + 1)

@@ -186,3 +186,42 @@ def test_checks_that_find_no_wrong_label_prove_no_noise(seed):
     checked[rows] = truth[rows]
     found = robustness.diagnose(X, truth, checked=checked)
     assert (found.noise_range[0], found.certainty) == (0, "confounded")
+
+
+@pytest.mark.parametrize("aid", ["none", "one vote", "few second votes", "checks"])
+def test_without_any_signal_no_label_is_changed_unseen(aid):
+    X, truth = blobs([300, 100], apart=0)
+    y, some = robustness.corrupt(truth, "symmetric", 0.1), np.arange(400) < 40
+    extras = {
+        "one vote": {"votes": np.where(np.eye(2)[np.arange(400) % 2], y[:, None], -1)},
+        "few second votes": {"votes": np.where(some, truth, -1)[:, None]},
+        "checks": {"checked": np.where(some, truth, None)},
+    }
+    found = robustness.diagnose(X, y, **extras.get(aid, {}))
+    assert (found.certainty == "no signal") == (aid != "checks")
+    assert np.array_equal(found.labels, np.where(some & (aid == "checks"), truth, y))
+
+
+def test_a_few_votes_do_not_hide_the_noise_in_the_other_rows():
+    X, truth = blobs([100] * 4, apart=3)
+    y = robustness.corrupt(truth, "symmetric", 0.2)
+    votes = np.where(np.arange(400) < 20, truth, -1)[:, None]
+    without = robustness.diagnose(X, y).noise_rate
+    assert robustness.diagnose(X, y, votes=votes).noise_rate == pytest.approx(without, abs=0.015)
+
+
+@pytest.mark.filterwarnings("error")
+def test_rows_that_were_copied_with_their_labels_are_warned_of(rows):
+    X, y, truth = rows
+    twice = np.r_[:300, :100]
+    with pytest.warns(UserWarning, match="100 of 400 rows repeat an earlier row and its label"):
+        robustness.diagnose(X.iloc[twice], y.iloc[twice])
+    grouped = robustness.diagnose(X.iloc[twice], y.iloc[twice], groups=twice)
+    assert grouped.noise_rate == pytest.approx((y != truth).iloc[twice].mean(), abs=0.03)
+    robustness.diagnose(X.iloc[twice], pd.concat([y, truth[:100]]))  # labelled one by one
+
+
+def test_labels_with_their_index_in_another_order_are_warned_of(rows):
+    X, y, _ = rows
+    with pytest.warns(UserWarning, match=r"`y.to_numpy\(\)`.*`y.loc\[X.index\]`"):
+        robustness.diagnose(X, y.sort_values())

@@ -1,11 +1,13 @@
 """Reading votes, wide and long."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from robustness.diagnosis.ballots import read_votes
 from robustness.errors import InputError
 from robustness.tables.remarks import Remarks
-from tests.diagnosis.samples import CLASSES
+from tests.diagnosis.samples import CLASSES, blobs, table_of
 
 VOTES = {"ann": {0: "None", 3: "01", 4: "true"}, "bob": {0: "=1+1", 4: "true"}}
 
@@ -32,6 +34,8 @@ def read(table, tmp_path):
         ",row,ann,bob\n0,0,None,=1+1\n1,3,01,NA\n2,4,true,true\n",
         "ann,bob\nNone,=1+1\nNA,NA\nNA,NA\n01,NA\ntrue,true\n" + "NA,NA\n" * 8,
         "row,annotator,label\n4,bob,true\n0,ann,None\n0,bob,=1+1\n3,ann,01\n4,ann,true\n",
+        "row,label,rater,vote\n4,true,bob,true\n0,01,ann,None\n0,01,bob,=1+1\n3,None,ann,01\n"
+        "4,true,ann,true\n",
         "\ufeffWorkerId;Ticket;Answer;Seconds\r\nann;0;None;3\r\nann;3;1;8\r\nann;4;TRUE;2\r\n"
         "bob;0;'=1+1;4\r\nbob;4;TRUE;9\r\nbob;4;TRUE;1\r\nbob;5;;1\r\n",
     ],
@@ -67,6 +71,8 @@ def test_what_is_left_out_is_named(read, content, warning):
         ("task,worker,label\n0,ann,01\n1,ann,01\n", "'row' or 'Ticket' must say which row"),
         ("ann,bob\n01,01\n01,true\n", "must say which row"),
         ("row,who,what\n0,ann,01\n0,bob,01\n", "name the columns 'annotator' and 'label'"),
+        ("row,rater,label,choice\n0,ann,01,None\n1,ann,=1+1,01\n", "any of 'label'.*'choice'"),
+        ("row,rater,label,vote\n0,ann,true,None\n1,ann,true,01\n", "any of 'label'.*'vote'"),
         ("row,ann\n1,01\n13,01\n", "no row 13.*count from 0 to 12"),
         ("row,ann\n0,cat\n1,dog\n", "votes must be the table's labels"),
         ("Ticket,ann\nA1,01\nA2,01\n", "nothing in 'Ticket' names a row"),
@@ -76,3 +82,22 @@ def test_what_is_left_out_is_named(read, content, warning):
 def test_a_file_that_cannot_be_matched_is_refused(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_votes_on_other_rows_are_noticed(tmp_path, seed):
+    frame, truth = blobs([150, 50], apart=1, seed=seed)
+    table, path, rng = table_of(frame, truth), tmp_path / "votes.csv", np.random.default_rng(seed)
+    votes = pd.DataFrame(np.array(["a", "b"])[truth[:, None] ^ (rng.random((200, 3)) < 0.25)])
+    votes = votes.add_prefix("person ")
+
+    def warnings_of(frame, **how):
+        frame.to_csv(path, **how)
+        read_votes(path, table, 200, remarks := Remarks())
+        return remarks.warnings
+
+    shuffled = votes.sample(frac=1, random_state=seed)
+    assert warnings_of(votes) == warnings_of(shuffled, index_label="row") == []
+    with pytest.raises(InputError, match=r"no more than by chance.*must say which row"):
+        warnings_of(shuffled)
+    assert "by chance" in warnings_of(shuffled.reset_index(drop=True), index_label="row")[0]

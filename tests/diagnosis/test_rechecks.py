@@ -25,6 +25,8 @@ def read(table, tmp_path):
     [
         "row,checked\n0,None\n3,01\n4,true\n5,=1+1\n6,\n",
         "Ticket,label\n000,None\n003,01\n004,true\n005,=1+1\n",
+        "row,label,checked\n0,01,None\n3,01,01\n4,true,true\n5,01,=1+1\n",
+        "row,label,guess\n0,None,01\n3,01,01\n4,true,01\n5,=1+1,01\n",
         # As a spreadsheet saves it again: no leading zeros, and its own spelling of true.
         "\ufeffticket;Checked\r\n0;None\r\n3;1\r\n4;TRUE\r\n5;'=1+1\r\n",
         "Second look\n\nrow,given,checked\n0,01,None\n3,None,01\n\n4,true,true\n5,01,=1+1\n",
@@ -38,6 +40,15 @@ def test_a_row_that_was_not_diagnosed_is_reported(read):
     checked, [warning] = read("row,checked\n0,01\n2,01\n")
     assert checked == {0: "01"}
     assert "Left out 1 re-check" in warning
+
+
+def test_labels_that_all_proved_right_are_checks_beside_our_own_columns(read):
+    assert read("row,label,suggested,x\n0,01,None,1\n3,None,01,1\n") == ({0: "01", 3: "None"}, [])
+
+
+def test_a_whole_table_that_was_edited_in_place_is_warned_of(read, table):
+    edited = table.labels.mask(table.labels.index == 0, "None").rename_axis("row")
+    assert "Every row counts as checked" in read(edited.to_csv())[1][0]
 
 
 def test_a_list_of_corrections_alone_is_warned_of(read):
@@ -55,6 +66,10 @@ def test_a_list_of_corrections_alone_is_warned_of(read):
         ("row,checked\n0,01\n0,None\n", "listed before, with another label"),
         ("row,given,checked\n0,None,01\n", "the table's label is '01', not 'None'"),
         ("row,checked,robustness_format\n0,01,2\n", "has format 2.*Upgrade"),
+        ("row,label,Second look\n0,01,None\n1,=1+1,\n", "only repeats.*'Second look'.*'checked'"),
+        ("row,label,corrected\n0,01,None\n1,=1+1,=1+1\n", "only repeats.*'corrected'"),
+        # A tick that is spelt like a class, beside labels that were put right in place.
+        ("row,label,checked\n0,01,true\n1,None,true\n", "line 3: 'None' in 'label'.*not a tick"),
         ("row,checked\n0,\n1,\n", "no row of the table has a re-checked label"),
     ],
 )
