@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -189,7 +190,11 @@ class CategoryColumn:
                 f"single level of the training rows, and count as missing: {listed(unknown)}."
             )
         by_value = np.array([*(codes.get(value, _MISSING) for value in values), _MISSING])
-        return pd.Categorical.from_codes(by_value[rows], list(self.levels))
+        return pd.Categorical.from_codes(by_value[rows], dtype=self._dtype)
+
+    @cached_property
+    def _dtype(self) -> pd.CategoricalDtype:
+        return pd.CategoricalDtype(list(self.levels))
 
     def restore_lost(self, column: pa.Array, remarks: Remarks) -> pa.Array:
         """For a column that pandas may have loaded: its gaps filled, if they can be one level."""

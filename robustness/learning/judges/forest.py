@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
+from sklearn import config_context
 from sklearn.tree import ExtraTreeClassifier
 
 from robustness.learning.features import Floats, Rows
@@ -30,7 +31,8 @@ class Forest(Judge):
         for seed in rng.integers(2**31, size=_TREES):
             seen, others = _bag(lesson, most, rng)
             tree = ExtraTreeClassifier(max_features=0.4, min_samples_split=5, random_state=seed)
-            tree.fit(inputs[seen], labels[seen], lesson.weights[seen], check_input=False)
+            with config_context(skip_parameter_validation=True):
+                tree.fit(inputs[seen], labels[seen], lesson.weights[seen], check_input=False)
             self._trees.append(tree)
             unseen.append((others, tree.tree_.apply(inputs[others])))
         blend = self._blend(lesson, unseen)
