@@ -180,8 +180,8 @@ def _require_classes(sheet: Sheet, columns: dict[str, Labels], remarks: Remarks)
     strange = [
         text
         for name, codes in columns.items()
-        if (codes == NO_CLASS).any()
-        for text in np.array(sheet.texts(name), dtype=object)[codes == NO_CLASS]
+        if (codes < MISSING).any()
+        for text in np.array(sheet.texts(name), dtype=object)[codes < MISSING]
     ]
     if sum((codes >= 0).sum() for codes in columns.values()) <= len(strange):
         raise InputError(

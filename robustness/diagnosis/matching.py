@@ -1,5 +1,6 @@
 """A file about a table's rows, matched to those rows and to the table's classes."""
 
+import re
 from collections.abc import Collection, Iterable
 
 import numpy as np
@@ -11,11 +12,12 @@ from robustness.learning.features import Labels, Rows
 from robustness.tables import raw as cells
 from robustness.tables.raw import Raw
 from robustness.tables.remarks import quoted
+from robustness.tables.rows import MERGED_CLASS
 from robustness.tables.table import Table
 
 ROW = "row"
-#: The code of a cell that is neither a class nor a gap.
-NO_CLASS = MISSING - 1
+#: The codes of a cell that is neither a class nor a gap, and of a class too small to be kept.
+NO_CLASS, LEFT_OUT = MISSING - 1, MISSING - 2
 _LIST_COLUMNS = (ROW, "given", "suggested", "score")
 _OWN_COLUMNS = (*_LIST_COLUMNS, "checked", "corrected", "decided_by")
 
@@ -55,7 +57,10 @@ class Sheet:
         self.raw, self.table = raw, table
         self._names = {name.casefold(): name for name in reversed(raw.columns)}
         self._numbers, self._ids = self.column(ROW), self.column(id_heading(table) or "")
-        self._classes = Lookup(class_names(table))
+        names = class_names(table)
+        self._classes = Lookup([*names, *table.small_classes])
+        small = names.index(MERGED_CLASS) if MERGED_CLASS in names else LEFT_OUT
+        self._codes = [*range(len(names)), *[small] * len(table.small_classes)]
 
     def column(self, *names: str) -> str | None:
         """The file's spelling of the first of these that it has."""
@@ -79,13 +84,13 @@ class Sheet:
         return f"a column named {ROW!r}{by_id}"
 
     def codes(self, column: str, gaps: Collection[str] = ()) -> Labels:
-        """For each line its class, MISSING or NO_CLASS. A class may be spelt like a gap."""
+        """For each line its class, or a code below 0. A class may be spelt like a gap."""
         seen, texts = pd.factorize(np.array(self.texts(column), dtype=object))
         options = self.table.schema.options if self.table.schema else None
         markers = {*cells.MISSING, *gaps, *(options.missing if options else ())}
         names, codes = class_names(self.table), []
         for text in texts:
-            found = [] if text in cells.MISSING and text not in names else self._classes.find(text)
+            found = [] if text in cells.MISSING and text not in names else self._find(text)
             codes.append(found[0] if len(found) == 1 else MISSING if text in markers else NO_CLASS)
         return np.array(codes, dtype=np.int64)[seen]
 
@@ -107,31 +112,52 @@ class Sheet:
         return [n for n in self.raw.columns if n not in known and self.holds_classes(n, gaps)]
 
     def may_be(self, text: str, label: int) -> bool:
-        return label in self._classes.find(text)
+        return label in self._find(text)
+
+    def _find(self, text: str) -> list[int]:
+        return [self._codes[at] for at in self._classes.find(text)]
 
     def rows(self, lines: Rows, file_rows: int | None = None) -> Rows:
-        """Each line's place in the table, or MISSING: by its id if that is unique, else by `row`.
+        """Each line's place in the table, or MISSING: by its id, and by `row` where that is open.
 
         With `file_rows`, a row number must lie below it.
         """
+        self._require_plain_numbers()
         numbers = self.texts(self._numbers) if self._numbers else None
         ids = self.texts(self._ids) if self._ids else None
-        by_id = Lookup(self.table.ids if ids and self.table.ids is not None else [])
-        index, places = self.table.labels.index, np.full(len(lines), MISSING)
-        file_places = places.copy()
+        known_ids = list(self.table.ids) if ids and self.table.ids is not None else []
+        by_id, places = Lookup(known_ids), np.full(len(lines), MISSING)
+        place_of: dict[float | str, int] = {r: p for p, r in enumerate(self.table.labels.index)}
+        last = self.table.labels.index.max()
         for at, line in enumerate(lines):
-            found = by_id.find(ids[line]) if ids and ids[line] else []
-            if len(found) == 1:
+            name, number = ids[line] if ids else "", _loosely(numbers[line]) if numbers else ""
+            found, place = by_id.find(name) if name else [], place_of.get(number, MISSING)
+            # A row that was left out may share its id with one that was not.
+            is_left_out = place == MISSING and isinstance(number, float) and 0 <= number < last
+            if place >= 0 and (not name or place in found or _rounded(known_ids[place], name)):
+                places[at] = place
+            elif len(found) == 1 and not is_left_out:
                 places[at] = found[0]
             elif numbers:
-                file_places[at] = self._row_number(numbers[line], line, file_rows)
+                self._require_row_number(numbers[line], line, file_rows)
             elif found:
                 raise InputError(
                     f"{self.raw.where(line)}: {len(found)} rows have this id. Add the column 'row'."
                 )
-        return np.where(places == MISSING, index.get_indexer(file_places), places)
+        return places
 
-    def _row_number(self, text: str, line: int, file_rows: int | None) -> int:
+    def _require_plain_numbers(self) -> None:
+        """The table's ids may be called `row` too. Our own files then hold both, or `given`."""
+        ids = self.table.ids
+        if ids is None or str(ids.name).casefold() != ROW or self._ids or self.column("given"):
+            return
+        if [_loosely(text) for text in ids] != self.table.labels.index.tolist():
+            raise InputError(
+                f"{ROW!r} could hold the table's ids of that name, or row numbers from 0. For ids, "
+                f"name it {id_heading(self.table)!r}; for numbers, add an empty column so named."
+            )
+
+    def _require_row_number(self, text: str, line: int, file_rows: int | None) -> None:
         number = _loosely(text)
         if isinstance(number, str) or number < 0 or number % 1:
             raise InputError(f"{self.raw.where(line)}: {quoted(text)} is not a row number.")
@@ -140,7 +166,6 @@ class Sheet:
                 f"{self.raw.where(line)}: there is no row {text}. The table's rows count from 0 to "
                 f"{file_rows - 1}."
             )
-        return int(number)
 
 
 def _loosely(text: str) -> str | float:
@@ -150,3 +175,12 @@ def _loosely(text: str) -> str | float:
         return " ".join(text.casefold().split())
     # A float no longer tells long ids apart.
     return number if abs(number) < 1e15 else text.casefold()
+
+
+def _rounded(text: str, saved: str) -> bool:
+    """Whether a spreadsheet may have saved this long number so: as 1.23457E+17, or to 15 digits."""
+    if not text.isdecimal():
+        return False
+    if short := re.fullmatch(r"\d[.,]?(\d*)[Ee]\+\d+", saved):
+        return float(f"{float(text):.{len(short[1])}e}") == float(saved.replace(",", "."))
+    return len(saved) == len(text) > 15 and saved[:14] == text[:14] and not saved[15:].strip("0")

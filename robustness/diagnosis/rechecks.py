@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from robustness.diagnosis.matching import NO_CLASS, Sheet, class_names
+from robustness.diagnosis.matching import LEFT_OUT, NO_CLASS, Sheet, class_names
 from robustness.errors import InputError, suggest
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Labels
+from robustness.learning.votes import seem_unrelated
 from robustness.tables.options import ReadOptions
 from robustness.tables.remarks import Remarks, counted, listed, quoted
 from robustness.tables.sources import read_file
@@ -17,6 +18,7 @@ from robustness.tables.table import Table
 CHECKED = "checked"
 #: The page saves its format's number in this column. A user's own file needs none.
 FORMAT_COLUMN, FORMAT = "robustness_format", 1
+_FEWEST_TO_DOUBT = 10
 
 
 def read_rounds(paths: Sequence[Path], table: Table, remarks: Remarks) -> list[Labels]:
@@ -61,7 +63,12 @@ def _matched(sheet: Sheet, remarks: Remarks) -> Labels:
     if (answers == NO_CLASS).any():
         text = sheet.texts(column)[line := int((answers == NO_CLASS).argmax())]
         raise InputError(f"{where(line)}: {quoted(text)} is not a class. {suggest(text, names)}")
-    lines = np.flatnonzero(answers != MISSING)
+    if (small := answers == LEFT_OUT).any():
+        remarks.warnings.append(
+            f"Left out {counted(small.sum(), 're-check')} with a class too small to split "
+            f"(--small-classes); the first is {where(int(small.argmax()))}."
+        )
+    lines = np.flatnonzero(answers >= 0)
     rows, checked = sheet.rows(lines), np.full(len(labels), MISSING)
     is_copy = column != sheet.column(CHECKED) and sheet.repeats_labels(answers[lines], rows)
     if is_copy and (added := sheet.added_labels()):
@@ -87,6 +94,8 @@ def _matched(sheet: Sheet, remarks: Remarks) -> Labels:
             raise InputError(f"{where(line)}: this row was listed before, with another label.")
         checked[row] = answers[line]
     known = checked != MISSING
+    if len(lines) and not known.any():
+        raise InputError(f"nothing in {listed(sheet.keys)} names a row of the table.")
     if not known.any():
         raise InputError("no row of the table has a re-checked label here.")
     if len(absent := lines[rows == MISSING]):
@@ -94,17 +103,37 @@ def _matched(sheet: Sheet, remarks: Remarks) -> Labels:
             f"Left out {counted(len(absent), 're-check')} of rows that are not among those "
             f"diagnosed; the first is {where(absent[0])}."
         )
-    if known.all() and (checked == labels).any():
+    if doubt := doubt_of_checks(checked, labels):
+        remarks.warnings.append(doubt)
+    elif known.all():
         remarks.warnings.append(
             "Every row counts as checked. If nobody looked at some, leave their answer empty, or "
             "the rate comes out too low."
         )
-    if known.sum() >= 10 and (checked != labels)[known].all():
-        remarks.warnings.append(
-            "Every re-checked label was wrong. If rows that proved right were left out, add them, "
-            "or the rate comes out too high."
-        )
     return checked
+
+
+def doubt_of_checks(checked: Labels, labels: Labels) -> str | None:
+    """What shows that these may not be the right labels of all the rows that someone looked at."""
+    known = checked != MISSING
+    answers, given = checked[known], labels[known]
+    if len(answers) < _FEWEST_TO_DOUBT:
+        return None
+    if (answers != given).all():
+        return (
+            "Every re-checked label was wrong. If rows that proved right were left out, add them, "
+            "or the estimate will be far off."
+        )
+    is_tick = (answers == answers[0]).all() and (answers != given).mean() > 0.25
+    is_mask = (
+        known.all() and len(np.unique(answers)) == 2 and seem_unrelated(checked[:, None], labels)
+    )
+    if is_tick or is_mask:
+        return (
+            "The checks look like ticks that say where someone looked. They must be the right "
+            "labels there, and gaps elsewhere, or the estimate will be far off."
+        )
+    return None
 
 
 def require_known_format(cells: Sequence[str]) -> None:

@@ -92,6 +92,7 @@ def settle_classes(table: Table, options: ReadOptions, remarks: Remarks) -> Tabl
         remarks.notes.append(f"Classes with {least} became {MERGED_CLASS!r}: {listed(small)}.")
         noisy = {name: _merged(labels, small) for name, labels in table.noisy_labels.items()}
         table = replace(table, labels=_merged(table.labels, small), noisy_labels=noisy)
+        table = replace(table, small_classes=tuple(small))
     warnings: list[str] = []
     # Leaving out rows for one reason can make another class too small.
     while True:
@@ -110,7 +111,7 @@ def settle_classes(table: Table, options: ReadOptions, remarks: Remarks) -> Tabl
             f"Left out {counted((~kept).sum(), 'row')} in classes too small to split, with {least}:"
             f" {listed(small)} (--small-classes)."
         )
-        table = select(table, kept)
+        table = replace(select(table, kept), small_classes=(*table.small_classes, *small))
 
 
 def _small_classes(table: Table, options: ReadOptions) -> list[str]:

@@ -34,6 +34,8 @@ class Table:
     groups: pd.Series | None = None
     #: Integers or floats that order the rows in time; splits then train on the past.
     times: pd.Series | None = None
+    #: The file's classes that were left out or merged for their size.
+    small_classes: tuple[str, ...] = ()
     #: What was done while reading, and what the user should look into, as whole sentences.
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()

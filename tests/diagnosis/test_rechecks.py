@@ -1,10 +1,15 @@
 """Reading the file of re-checked rows."""
 
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
 import pytest
 
 from robustness.diagnosis.rechecks import read_rechecks, read_rounds
 from robustness.errors import InputError
 from robustness.learning.examples import MISSING
+from robustness.tables.reading import ReadOptions, read_table
 from robustness.tables.remarks import Remarks
 from tests.diagnosis.samples import CLASSES
 
@@ -70,6 +75,7 @@ def test_a_list_of_corrections_alone_is_warned_of(read):
         ("row,label,corrected\n0,01,None\n1,=1+1,=1+1\n", "only repeats.*'corrected'"),
         # A tick that is spelt like a class, beside labels that were put right in place.
         ("row,label,checked\n0,01,true\n1,None,true\n", "line 3: 'None' in 'label'.*not a tick"),
+        ("row,Ticket,checked\n0,X0,01\n1,X1,01\n", "nothing in 'row', 'Ticket' names a row"),
         ("row,checked\n0,\n1,\n", "no row of the table has a re-checked label"),
     ],
 )
@@ -88,3 +94,52 @@ def test_rounds_add_up_and_a_later_answer_corrects_an_earlier_one(table, tmp_pat
     [warning] = remarks.warnings
     assert "second.csv: The answer for 1 row differs" in warning
     assert "row 3" in warning
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "4,099,true,01",  # since deleted, so that another row has its number
+        "2,004,true,01",  # unlabelled, with the id of a labelled row
+    ],
+)
+def test_a_check_never_lands_on_a_row_that_it_is_not_about(read, line):
+    checked, [warning] = read(f"row,Ticket,given,checked\n7,000,01,01\n{line}\n")
+    assert checked == {0: "01"}
+    assert "Left out 1 re-check" in warning
+
+
+@pytest.mark.parametrize("saved", ["1.23457E+17", "1,235E+17", "123456789012345000", ""])
+def test_a_long_id_that_a_spreadsheet_rounded_leaves_the_row_number(table, tmp_path, saved):
+    ids = table.ids.radd("123456789012345")
+    (path := tmp_path / "checked.csv").write_text(f"row;Ticket;checked\n3;{saved};01\n")
+    assert np.flatnonzero(read_rechecks(path, replace(table, ids=ids), Remarks()) == 0) == [2]
+
+
+def test_ids_that_are_named_row_are_not_taken_for_row_numbers(table, tmp_path):
+    ids = pd.Series(table.ids.index + 1, table.ids.index, name="Row").astype(str)
+
+    def first_checked(content):
+        (path := tmp_path / "checked.csv").write_text(content)
+        return (read_rechecks(path, replace(table, ids=ids), Remarks()) != MISSING).argmax()
+
+    with pytest.raises(InputError, match="could hold the table's ids"):
+        first_checked("Row,checked\n1,01\n")
+    assert first_checked("Row (id),checked\n1,01\n") == 0
+    assert first_checked("row,Row (id),checked\n1,,01\n") == 1
+
+
+def test_ticks_that_are_spelt_like_a_class_are_warned_of(read):
+    lines = [f"{row},true\n" for row in (0, 1, *range(3, 12))]
+    assert "look like ticks" in read("row,checked\n" + "".join(lines))[1][0]
+
+
+@pytest.mark.parametrize(("small", "kept"), [("drop", [0]), ("merge", [0, 2])])
+def test_a_check_may_name_a_class_that_is_too_small(tmp_path, small, kept):
+    labels = [*"ab" * 10, *"ccc", *"ddd"]
+    pd.DataFrame({"x": np.arange(26) / 7, "label": labels}).to_csv(tmp_path / "t.csv", index=False)
+    table = read_table(tmp_path / "t.csv", "label", ReadOptions(small_classes=small))
+    (path := tmp_path / "checked.csv").write_text("row,checked\n1,a\n2,c\n")
+    checked = read_rechecks(path, table, remarks := Remarks())
+    assert checked[checked != MISSING].tolist() == kept
+    assert ["too small" in warning for warning in remarks.warnings] == [True] * (small == "drop")
