@@ -3,21 +3,19 @@
 import copy
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin, VarianceThreshold
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import TargetEncoder
-from sklearn.utils import get_tags
 
+from robustness.api import cautions
 from robustness.api.inputs import Classes, user_learner
+from robustness.diagnosis.rechecks import doubt_of_checks
 from robustness.errors import InputError, suggest
-from robustness.learning.copies import parts_of, seeded, untrained
+from robustness.learning.copies import seeded, untrained
 from robustness.learning.examples import MISSING, Examples
 from robustness.learning.features import Encoding, Features, Floats, Labels, as_frame, row_count
 from robustness.learning.learners.base import FitSettings
@@ -26,15 +24,10 @@ from robustness.learning.recipes import default_trainer
 from robustness.learning.trainer import Trainer
 from robustness.learning.training import Training
 from robustness.learning.votes import UNRELATED, seem_unrelated
-from robustness.tables.options import SMALLEST_CLASS
-from robustness.tables.remarks import listed
-from robustness.tables.rows import row_codes
 from robustness.tables.schema import fit_schema
 
-#: With this share of a class in one group, its other rows may be mere noise.
-_LONE_SHARE = 0.75
-#: Fewer repeated rows than this hardly move the noise rate.
-_COPIES_SHARE, _FEWEST_COPIES = 0.05, 20
+#: Unless they are classes. An array of texts spells its gaps out.
+_GAPS = (-1, "", " ", "nan", "None", "<NA>")
 
 
 @dataclass(frozen=True)
@@ -78,23 +71,29 @@ def labelled(
         "weights": weights,
         "groups": units,
     }
+    if checked is not None and (doubt := doubt_of_checks(extras["checked"], classes.codes)):
+        warnings.warn(doubt, stacklevel=3)
     preparation = None
     if model is not None:
         user_learner(model, classes).check({})
     if type(model) is Pipeline and len(model) > 1:
         # The judges then read what the last step reads, and no column that the user has dropped.
         preparation, model = seeded(untrained(model[:-1]), seed), model[-1]
-        _warn_of_leaks(preparation)
+        cautions.warn_of_leaking_steps(preparation)
         X = preparation.fit_transform(copy.deepcopy(X), names.to_numpy()[classes.codes])
     if isinstance(X, pd.Series) and not is_texts(X):
         X = X.to_frame()
     if units is not None and units.any():  # a single group is ignored
-        _warn_of_lone_groups(units, classes)
-    features = Features(X, Encoding.with_text(X, embeddings, _reader(X)))
+        cautions.warn_of_lone_groups(units, classes)
+    reader = _reader(X)
+    typed = reader.apply(X) if reader else X
+    if isinstance(X, pd.DataFrame):
+        cautions.warn_of_telling_columns(typed, classes)
+    features = Features(X, replace(Encoding.with_text(typed, embeddings), schema=reader))
     if embeddings and features.encoding.is_text is None:
         raise InputError("`embeddings` is for free text, and no column of X holds any")
     if units is None:
-        _warn_of_copies(features, classes.codes)
+        cautions.warn_of_copies(features, classes.codes)
     examples = Examples(features, classes.codes, len(names), times=None, **extras)
     if model is None:
         trainer = default_trainer(examples, seed, jobs)
@@ -102,52 +101,6 @@ def labelled(
         trainer = Trainer(user_learner(model, classes), FitSettings(len(names), 0, seed))
     voters = None if ballots is None else ballots.columns
     return Labelled(Training(trainer, examples), classes, index, voters, preparation)
-
-
-def _warn_of_lone_groups(groups: Labels, classes: Classes) -> None:
-    lone = [
-        str(name)
-        for code, name in enumerate(classes.values)
-        if len(own := groups[classes.codes == code]) >= SMALLEST_CLASS
-        and np.bincount(own).max() >= _LONE_SHARE * len(own)
-    ]
-    if lone:
-        warnings.warn(
-            f"One group holds most rows of these classes: {listed(lone)}. Only other groups may "
-            "vouch for a label, so right ones will be doubted. Use smaller groups, or none.",
-            stacklevel=4,
-        )
-
-
-def _warn_of_copies(features: Features, labels: Labels) -> None:
-    """Equal rows that were labelled one by one differ now and then. Oversampled rows never do."""
-    codes = row_codes(pd.DataFrame(features.values, copy=False))
-    copies = codes.duplicated().to_numpy()
-    agreeing = (labels == pd.Series(labels).groupby(codes).transform("first"))[copies]
-    if copies.sum() >= max(_COPIES_SHARE * len(labels), _FEWEST_COPIES) and agreeing.mean() > 0.99:
-        warnings.warn(
-            f"{copies.sum():,} of {len(labels):,} rows repeat an earlier row and its label. Copies "
-            "vouch for each other, so wrong labels look right. Drop them, or give equal rows one "
-            "value in `groups`.",
-            stacklevel=4,
-        )
-
-
-def _warn_of_leaks(preparation: Pipeline) -> None:
-    if (step := next(filter(_learns_labels, parts_of(preparation)), None)) is not None:
-        warnings.warn(
-            f"{type(step).__name__} learns from all the labels before they are judged, so wrong "
-            "ones may look right. Put it and the steps after it into a pipeline within the "
-            "pipeline, which is then fitted fold by fold.",
-            stacklevel=4,
-        )
-
-
-def _learns_labels(step: Any) -> bool:
-    # A target encoder already keeps each row's label from that row.
-    if not isinstance(step, BaseEstimator) or isinstance(step, TargetEncoder | VarianceThreshold):
-        return False
-    return isinstance(step, SelectorMixin) or bool(get_tags(step).target_tags.required)
 
 
 def is_texts(X: Any) -> bool:
@@ -212,7 +165,7 @@ def class_codes(values: Any, names: pd.Index) -> tuple[Labels, list[Any]]:
     """MISSING where there is no class, and the values that were neither a class nor a gap."""
     seen, found = pd.factorize(_objects(values))
     # As Python objects, since the gaps turn whole numbers and truth values into floats.
-    known = {"": MISSING, -1: MISSING} | {name: code for code, name in enumerate(names)}
+    known = dict.fromkeys(_GAPS, MISSING) | {name: code for code, name in enumerate(names)}
     codes = np.array([*(known.get(value, MISSING) for value in found), MISSING])
     return codes[seen], [value for value in found if value not in known]
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from robustness.api.inputs import Classes
 from robustness.api.labelled import checked_codes, class_codes, common_index
+from robustness.diagnosis.rechecks import doubt_of_checks
 from robustness.diagnosis.scoring import METRICS, Strata, estimate, sampling_doubt
 from robustness.errors import InputError, suggest
 from robustness.learning.examples import MISSING
@@ -17,6 +18,8 @@ from robustness.learning.limits import MOST_CLASSES
 
 #: The interval's coverage has been measured from here up.
 FEW_CHECKS = 30
+#: A model may now and then name a class that the test rows lack.
+_FEW_STRANGE = 0.05
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,8 @@ def true_score(y: Any, predicted: Any, checked: Any, metric: str = "accuracy") -
     strata = Strata.of(classes.codes, guesses, len(names))
     seen = strata.count(truth)
     checks = int(seen.sum())
+    if doubt := doubt_of_checks(truth, classes.codes):
+        warnings.warn(doubt, stacklevel=2)
     if checks < len(truth):
         if doubt := sampling_doubt(strata, seen, [repr(name) for name in names]):
             sentence = f"The checked rows do not look like a random sample: {doubt}."
@@ -119,6 +124,12 @@ def _coded(labels: list[Any], predicted: Any, checked: Any) -> tuple[list[Any], 
     if new := [name for name in found if name not in guessed]:
         sentence = f"checked holds {new[:5]}, which y and predicted lack. Each counts as a class."
         warnings.warn(sentence, stacklevel=3)
+    if (strange := ~guesses.isin(labels + found)).mean() > _FEW_STRANGE:
+        warnings.warn(
+            f"{strange.mean():.0%} of predicted is {guesses[strange].unique()[:5].tolist()}, which "
+            "y and checked lack, and counts as wrong. Are the classes coded alike?",
+            stacklevel=3,
+        )
     truth = checked_codes(checked, _index(labels + found))
     return names, class_codes(guesses, _index(names))[0], truth
 

@@ -6,10 +6,11 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import beta
+from scipy.stats import t as student
 
 from robustness.diagnosis.calibration import rechecked_rate
 from robustness.learning.examples import MISSING
-from robustness.learning.features import Floats
+from robustness.learning.features import Floats, Labels
 from robustness.learning.label_model import LabelModel
 from robustness.learning.noise_model import NoiseModel
 from robustness.learning.votes import judged_twice
@@ -73,6 +74,7 @@ class Grounds:
         self.explained = float(alone * shown + (1 - alone) * doubt.mean())
         estimate = self.explained + alone * _at_boundary(shown, features.disagrees.mean())
         high = _share_range(max(self._disputed.sum(), doubt.sum()), len(doubt))[1]
+        self._proven = self._proven * _share_beyond_groups(self._proven, model.examples.groups)
         #: From the noise that overlap cannot explain, up to all disagreement with the models.
         self.rate = _around(estimate, _unless_negligible(self._proven.mean(), high), high)
 
@@ -109,6 +111,16 @@ def _explained(doubt: float, features: NoiseModel) -> float:
     # A free matrix finds uneven noise, but also takes overlap for noise where it proves none.
     excess = max(features.explained.mean() - doubt, 0)
     return float(doubt + excess * (1 + features.proven_share) / 2)
+
+
+def _share_beyond_groups(proven: Floats, groups: Labels | None) -> float:
+    """A group that is unlike the others is misjudged as a whole, so its rows are one witness."""
+    if groups is None or not proven.any() or (count := len(np.unique(groups))) < 2:
+        return 1
+    deviations = proven - proven.mean()
+    shared = (np.bincount(groups, deviations) ** 2).sum() * count / (count - 1)
+    spread = np.sqrt(max(shared - (deviations**2).sum(), 0))
+    return float(max(1 - student.ppf(0.975, count - 1) * spread / proven.sum(), 0))
 
 
 def _at_boundary(explained: float, disagreement: float) -> float:

@@ -150,6 +150,4 @@ def sampling_doubt(strata: Strata, seen: Labels, names: list[str]) -> str | None
             f"{list(kinds)[worst]} are {drawn[worst] / checks.sum():.0%} of them, and "
             f"{sizes[worst] / rows:.0%} of all rows"
         )
-    if checks.sum() >= 10 and not (seen * strata.one_hot(strata.label)).any():
-        return "every one corrects its label, as if the rows that proved right were left out"
     return None

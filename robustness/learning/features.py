@@ -4,7 +4,7 @@ Looking up a stored result needs these types and no data, so pandas is imported 
 """
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -61,20 +61,18 @@ class Encoding:
         return cls([None if is_number(c) else c.astype("category").cat.categories for c in columns])
 
     @classmethod
-    def with_text(
-        cls, X: Any, embeddings: str | None = None, schema: "Schema | None" = None
-    ) -> "Encoding":
+    def with_text(cls, X: Any, embeddings: str | None = None) -> "Encoding":
         """Free text, and a wide sparse matrix, are read as text. `embeddings` is a hub name."""
         from robustness.tables.table import is_free_text
 
         if hasattr(X, "toarray") and X.shape[1] > _MOST_DENSE_COLUMNS:
             return cls([], text=_text_encoding(X, None))
-        frame = schema.apply(X) if schema else as_frame(X)
+        frame = as_frame(X)
         is_text = np.array([is_free_text(column) for _, column in frame.items()], dtype=bool)
         if not is_text.any():
-            return replace(cls.fit(frame), schema=schema)
+            return cls.fit(frame)
         text = _text_encoding(frame.loc[:, is_text], embeddings)
-        return cls(cls.fit(frame.loc[:, ~is_text]).levels, is_text, text, schema)
+        return cls(cls.fit(frame.loc[:, ~is_text]).levels, is_text, text)
 
     @property
     def categorical(self) -> NDArray[np.bool_]:

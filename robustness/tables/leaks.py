@@ -18,7 +18,8 @@ _ANY_COLUMN_MAY_HOLD = re.compile(r"(?i)[-+\d.]+|.|yes|no|true|false|low|medium|
 
 def warn_of_leaks(table: Table, left_out: Mapping[str, pa.Array], remarks: Remarks) -> None:
     """`left_out` holds the text of id and free-text columns, by the file's data rows."""
-    rows = np.random.default_rng(0).permutation(len(table.labels))[:_SAMPLE]
+    # No plain seed, whose order would list the rows that `corrupt` flips with it first.
+    rows = np.random.default_rng([0, 1]).permutation(len(table.labels))[:_SAMPLE]
     labels = table.labels.iloc[rows]
     predictors, copies = [], []
     few = labels.iloc[:500]
@@ -30,7 +31,8 @@ def warn_of_leaks(table: Table, left_out: Mapping[str, pa.Array], remarks: Remar
             predictors.append(str(name))
         elif _is_another_labelling(sample, labels):
             copies.append(str(name))
-    advice = "If that is not known when you predict, leave it out with --drop."
+    how = " with --drop" if remarks.name_options else ""
+    advice = f"If that is not known when you predict, leave it out{how}."
     if predictors:
         remarks.warnings.append(
             f"One column alone gives the label away, or nearly: {listed(predictors)}. {advice}"

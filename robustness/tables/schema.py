@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from robustness.errors import InputError
 from robustness.tables.column_types import CategoryColumn, Column, NumberColumn, normal_form
-from robustness.tables.columns import ColumnReader, Overrides
+from robustness.tables.columns import ColumnReader, Overrides, has_id_name
 from robustness.tables.frames import as_frame, named_columns, to_arrow
 from robustness.tables.names import distinct_names
 from robustness.tables.options import ReadOptions
@@ -144,7 +144,7 @@ class Schema:
 
 
 def fit_schema(frame: pd.DataFrame) -> Schema:
-    """The schema of a frame of features. Numbers stay, and dates and free text are kept."""
+    """The schema of a frame of features. It keeps dates, free text and all numbers but ids."""
     remarks = Remarks(name_options=False)
     given = [str(name) for name in frame.columns]
     names = distinct_names(given, remarks)
@@ -174,8 +174,14 @@ def fit_schema(frame: pd.DataFrame) -> Schema:
             columns[name] = NumberColumn(name, time_unit="s")
         elif name in indexes and is_row_index(name, series[name].to_numpy(float, na_value=np.nan)):
             dropped[name] = ROW_INDEX
+        elif has_id_name(name) and _names_each_row(series[name]):
+            dropped[name] = "id"
         else:
             columns[name] = NumberColumn(name)
     return Schema(
         columns, tuple(names), dropped, notes=tuple(remarks.notes), warnings=tuple(remarks.warnings)
     )
+
+
+def _names_each_row(numbers: pd.Series) -> bool:
+    return len(numbers) >= 20 and not (numbers % 1).any() and numbers.nunique() > 0.9 * len(numbers)

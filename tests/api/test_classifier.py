@@ -139,6 +139,7 @@ def test_a_search_splits_the_checks_with_the_rows():
     assert search.score(NEW_X, NEW_TRUTH) > 0.95
 
 
+@pytest.mark.filterwarnings("ignore:Every re-checked label")
 @pytest.mark.parametrize("mitigation", ["auto", "none"])
 def test_checks_overrule_labels_that_are_wrong_throughout(mitigation):
     step = 8 if mitigation == "auto" else 1
@@ -147,6 +148,7 @@ def test_checks_overrule_labels_that_are_wrong_throughout(mitigation):
     assert model.score(NEW_X, NAMES[NEW_TRUTH]) > 0.95
 
 
+@pytest.mark.filterwarnings("ignore:Every re-checked label")
 def test_a_model_without_weights_learns_from_checks():
     checked = np.where(np.arange(300) % 8 == 0, TRUTH, np.nan)
     model = robust(KNeighborsClassifier()).fit(X, (TRUTH + 1) % 3, checked=checked)

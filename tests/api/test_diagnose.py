@@ -225,3 +225,37 @@ def test_labels_with_their_index_in_another_order_are_warned_of(rows):
     X, y, _ = rows
     with pytest.warns(UserWarning, match=r"`y.to_numpy\(\)`.*`y.loc\[X.index\]`"):
         robustness.diagnose(X, y.sort_values())
+
+
+def test_an_id_is_left_out_and_a_column_that_gives_the_label_away_is_warned_of(rows, found):
+    X, y, _ = rows
+    with pytest.warns(UserWarning, match="'ticket_id' is left out"):
+        numbered = robustness.diagnose(X.assign(ticket_id=y.cat.codes.rank(method="first")), y)
+    assert numbered.noise_rate == found.noise_rate
+    with pytest.warns(UserWarning, match="gives the label away, or nearly: 'kind'. If .* out.$"):
+        robustness.diagnose(X.assign(kind=y), y)
+
+
+@pytest.mark.parametrize("kind", ["corrections", "ticks", "mask"])
+def test_checks_that_are_not_the_right_labels_of_all_rows_seen_are_warned_of(kind):
+    X, truth = blobs([100, 100], apart=4)
+    y, seen = robustness.corrupt(truth, "symmetric", 0.2), np.arange(200) < 40
+    checked, warning = {
+        "corrections": (np.where(y != truth, truth, None), "Every re-checked label was wrong"),
+        "ticks": (np.where(seen, 1, None), "look like ticks"),
+        "mask": (seen.astype(int), "look like ticks"),
+    }[kind]
+    with pytest.warns(UserWarning, match=warning):
+        robustness.diagnose(X, y, checked=checked)
+    with pytest.warns(UserWarning, match=f"{warning}|random sample") as said:
+        robustness.true_score(y, truth, checked)
+    assert warning in str(said[0].message)
+
+
+def test_one_odd_group_is_no_proof_of_noise_but_noise_in_every_group_is():
+    X, truth = blobs([400] * 3, apart=4)
+    sites = np.arange(1200) % 6
+    odd = X.mask(pd.Series(sites == 0), X[["x", "y", "w", "z"]].to_numpy())
+    assert robustness.diagnose(odd.assign(z=sites), truth, groups=sites).noise_range[0] == 0
+    y = robustness.corrupt(truth, "symmetric", 0.2, seed=1)
+    assert robustness.diagnose(X, y, groups=sites).noise_range[0] > 0.1

@@ -150,7 +150,7 @@ def test_picked_rows_get_a_warning(among, reason):
 
 
 def test_corrections_alone_get_a_warning():
-    with pytest.warns(UserWarning, match="every one corrects its label"):
+    with pytest.warns(UserWarning, match="Every re-checked label was wrong"):
         true_score(Y, Y, checks((Y + 1) % 3))
 
 
@@ -204,3 +204,17 @@ def test_any_small_input_gives_an_ordered_interval(metric):
 def test_bad_input_is_named(change, message):
     with pytest.raises(ValueError, match=message):
         true_score(**{"y": Y, "predicted": PREDICTED, "checked": CHECKED} | change)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("gap", ["nan", "None", " "])
+def test_a_gap_that_an_array_of_texts_spells_out_is_no_check(gap):
+    y, seen = np.array(["cat", "dog"] * 100), np.arange(200) < 50
+    expected = true_score(y, y[::-1], np.where(seen, y, None))
+    assert true_score(y, y[::-1], np.where(seen, y, gap)) == expected
+
+
+def test_predictions_that_are_coded_otherwise_are_warned_of():
+    y = np.arange(300) % 3
+    with pytest.warns(UserWarning, match=r"33% of predicted is \[0\]"):
+        true_score(y + 1, y, np.where(np.arange(300) < 60, y + 1, None))

@@ -102,6 +102,7 @@ def test_threads_and_a_pickle_change_no_result(estimator):
     assert one.score(new, truth) > 0.97
 
 
+@pytest.mark.filterwarnings("error:One column alone")
 def test_a_frame_with_categories_gaps_dates_and_text_predicts_row_by_row_as_whole(monkeypatch):
     monkeypatch.setattr(model, "_BATCH_ROWS", 70)
     (frame, truth), (new, new_truth) = mixed_frame(600), mixed_frame(100, seed=1)

@@ -19,7 +19,7 @@ NAN, DAY = np.nan, 86_400
 NUMBERS = {
     "constant": (cycle(7), [7, 7]),
     "counter": (range(ROWS), [0, 1]),
-    "id": (np.arange(ROWS, dtype=np.uint64), [0, 1]),
+    "unsigned": (np.arange(ROWS, dtype=np.uint64), [0, 1]),
     "infinite": (np.float16(cycle(0.5, np.inf)), [0.5, NAN]),
     "nullable": (pd.array(cycle(1, None), "Int64"), [1, NAN]),
     "arrow": (pd.array(cycle(1.5, None), "double[pyarrow]"), [1.5, NAN]),
@@ -53,6 +53,7 @@ TEXTS = {
     "chinese": [f"这个产品{i}很好" for i in range(ROWS)],
 }
 LEFT_OUT = {
+    "id": np.arange(ROWS),
     "code": [f"C-{i:04}" for i in range(ROWS)],
     "uuid": [uuid.UUID(int=i) for i in range(ROWS)],
     "lists": cycle([1], [2, 3]),
