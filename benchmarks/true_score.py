@@ -28,13 +28,19 @@ DATASETS = {
     "fresh": ["jira-defects", "mammographic-mass", "amazon-isbook", "medical-cause", "trec-rules"],
 }
 MISTAKES = ("independent", "pairs", "shared", "rare shared")
+#: Here the model or the labels have a habit that the other lacks.
+HABITS = ("model default", "model misses rare", "model pairs", "label default")
 #: Classes, the commonest class over the rarest, the share of wrong labels, and the mistakes.
 SIMULATED = {
     "settling": [
         *itertools.product((2, 4, 8), (1, 10), (0.04, 0.25), MISTAKES),
         *itertools.product((2, 3, 5, 10), [20], (0.02, 0.1, 0.35), MISTAKES),
+        *itertools.product((4, 12, 24), (1, 10), (0.1, 0.25), HABITS),
     ],
-    "fresh": list(itertools.product((2, 3, 6, 10), (2, 25), (0.05, 0.3), MISTAKES)),
+    "fresh": [
+        *itertools.product((2, 3, 6, 10), (2, 25), (0.05, 0.3), MISTAKES),
+        *itertools.product((3, 10, 30), (2, 25), (0.05, 0.3), HABITS),
+    ],
 }
 #: The lowest of many noisy coverages is too low, so a setting under this is measured afresh.
 DOUBTFUL, MORE_DRAWS = 0.94, 5
@@ -57,7 +63,11 @@ def simulate(classes, imbalance, noise, mistakes, rng):
     if mistakes == "rare shared":  # the rarer half of the classes passes for the commonest
         rare = truth >= classes / 2
         flipped, wrong = rare & (rng.random(rows) < min(noise / rare.mean(), 0.6)), 0
-    labels = np.where(flipped, wrong, truth)
+    labels = np.where(flipped, 0 if mistakes == "label default" else wrong, truth)
+    if mistakes.startswith("model"):
+        errs = rng.random(rows) < 2 * model_error
+        errs &= (truth >= classes / 4) | (mistakes != "model misses rare")
+        predicted = np.where(errs, (truth + 1) % classes if "pairs" in mistakes else 0, truth)
     if "shared" in mistakes:  # the model has learnt most of the wrong labels
         predicted = np.where(flipped & (rng.random(rows) < 0.8), labels, predicted)
     return truth, labels, predicted

@@ -16,8 +16,8 @@ from robustness.learning.examples import MISSING
 from robustness.learning.features import Labels
 from robustness.learning.limits import MOST_CLASSES
 
-#: The interval's coverage has been measured from here up.
-FEW_CHECKS = 30
+#: The interval's coverage has been measured from so many checks up, and up to so many classes.
+FEW_CHECKS, MANY_CLASSES = 30, 30
 #: A model may now and then name a class that the test rows lack.
 _FEW_STRANGE = 0.05
 
@@ -84,6 +84,10 @@ def true_score(y: Any, predicted: Any, checked: Any, metric: str = "accuracy") -
         if checks < FEW_CHECKS:
             sentence = f"Check at least {FEW_CHECKS} rows: with {checks} the interval is rough."
             warnings.warn(sentence, stacklevel=2)
+        unseen = np.count_nonzero(seen.sum(axis=0)[: len(classes.values)] == 0)
+        if metric == "macro_f1" and len(classes.values) > MANY_CLASSES and unseen:
+            sentence = f"The checks miss {unseen} of the {len(classes.values)} classes"
+            warnings.warn(f"{sentence}, so the interval may be too narrow.", stacklevel=2)
     value, low, high = map(float, estimate(strata, seen, metric))
     return TrueScore(metric, value, (low, high), checks, len(truth))
 

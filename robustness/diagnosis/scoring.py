@@ -27,7 +27,7 @@ VALUE_PRIOR, INTERVAL_PRIOR = 0.02, 0.7
 LEAN = 1.3
 #: How often a sample that is random may be said not to be.
 FALSE_ALARMS = 0.001
-_Z = norm.ppf(0.975)
+_Z, _TINY = norm.ppf(0.975), 1e-100
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,7 @@ def estimate(strata: Strata, seen: Labels, metric: str) -> tuple[Floats, Floats,
     present = (seen.sum(-2) + unchecked @ strata.one_hot(strata.label)) > 0
     outcomes = strata.outcomes().reshape(len(_GROUP_OF_OUTCOME), -1)
     reliance = (borrowed / evidence)[..., None]
-    # Weighed so that one large stratum does not speak for its whole group.
-    pooled = (seen * reliance).reshape(*stack, -1) @ (outcomes > 0).T
+    pooled = _pooled(strata, seen, METRICS[metric])
 
     def fit(prior: float, own: float) -> tuple[Floats, Floats, Floats]:
         """Each outcome's share of its group, the group's evidence, and the strata's shares."""
@@ -132,6 +131,29 @@ def estimate(strata: Strata, seen: Labels, metric: str) -> tuple[Floats, Floats,
     # are as uncertain as ever. So neither side may shrink by more than half.
     below, above = np.maximum(reach - lean, reach / 2), np.maximum(reach + lean, reach / 2)
     return np.clip(value, 0, 1), np.clip(value - below, 0, 1), np.clip(value + above, 0, 1)
+
+
+def _pooled(strata: Strata, seen: Labels, metric: _Metric) -> Floats:
+    """The checks by outcome, as the strata of each group borrow them.
+
+    A check counts as much as its stratum would borrow without it, times what a row there can do to
+    the score. Else the strata of a class that the model falls back on would speak for the rest.
+    """
+    outcomes, checks = strata.outcomes(), seen.sum(-1, keepdims=True)
+    either = (strata.one_hot(strata.label) + strata.one_hot(strata.predicted)) / 2
+    _, slope = metric.score(strata, strata.rows[:, None] * either, np.ones(strata.classes))
+    effects = np.ma.array((outcomes * slope).sum(-1), mask=~outcomes.any(-1))
+    weights = effects.ptp(axis=0).data[:, None] / ((checks - 1).clip(0) + metric.borrowed)
+
+    def by_outcome(weights: Floats) -> Floats:
+        weighed = (seen * weights).reshape(*seen.shape[:-2], -1)
+        return np.asarray(weighed @ (outcomes > 0).reshape(len(outcomes), -1).T)
+
+    sums = by_outcome(weights)
+    totals, squares = sums @ _SAME_GROUP + _TINY, by_outcome(weights**2) @ _SAME_GROUP + _TINY
+    # They are worth Kish's effective number, and no more than is lent: strata differ.
+    lent = by_outcome(metric.borrowed / (checks + metric.borrowed)) @ _SAME_GROUP
+    return np.asarray(sums / totals * np.minimum(totals**2 / squares, lent))
 
 
 def sampling_doubt(strata: Strata, seen: Labels, names: list[str]) -> str | None:

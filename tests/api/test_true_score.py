@@ -66,6 +66,23 @@ def test_rare_classes_are_not_taken_to_be_like_the_common_ones(shares, noise, co
     assert np.mean((low <= true) & (true <= high)) >= 0.93
 
 
+@pytest.mark.parametrize("count", [100, 500])
+def test_a_class_that_the_model_falls_back_on_does_not_speak_for_the_others(count):
+    truth, y, _ = rows(np.full(16, 1 / 16), noise=0.25, count=3000)
+    predicted = np.where(np.arange(3000) % 5 < 2, 0, truth)
+    value, low, high = estimate(*samples(truth, y, predicted, count, 300), "macro_f1")
+    true = SCORES["macro_f1"](truth, predicted)
+    assert value.mean() == pytest.approx(true, abs=0.015)
+    assert np.mean((low <= true) & (true <= high)) >= 0.93
+
+
+def test_macro_f1_over_many_classes_that_no_check_shows_is_warned_of():
+    y = np.arange(400) % 40
+    checked = np.where(np.arange(400) < 35, y, None)
+    with pytest.warns(UserWarning, match="miss 5 of the 40 classes"):
+        true_score(y, y, checked, "macro_f1")
+
+
 def test_a_class_of_a_few_labels_does_not_pull_the_interval_off_its_value():
     truth, y, predicted = rows(noise=0.4, shared=0.8)
     truth[:50], y[:4], predicted[0] = 3, 3, 3
