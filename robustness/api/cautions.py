@@ -13,30 +13,24 @@ from sklearn.utils import get_tags
 
 from robustness.api.inputs import Classes
 from robustness.learning.copies import parts_of
+from robustness.learning.examples import Examples
 from robustness.learning.features import Features, Labels
 from robustness.tables.leaks import warn_of_leaks
-from robustness.tables.options import SMALLEST_CLASS
 from robustness.tables.remarks import Remarks, listed
 from robustness.tables.rows import row_codes
 from robustness.tables.table import Table
 
-#: With this share of a class in one group, its other rows may be mere noise.
-_LONE_SHARE = 0.75
 #: Fewer repeated rows than this hardly move the noise rate.
 _COPIES_SHARE, _FEWEST_COPIES = 0.05, 20
 
 
-def warn_of_lone_groups(groups: Labels, classes: Classes) -> None:
-    lone = [
-        str(name)
-        for code, name in enumerate(classes.values)
-        if len(own := groups[classes.codes == code]) >= SMALLEST_CLASS
-        and np.bincount(own).max() >= _LONE_SHARE * len(own)
-    ]
-    if lone:
+def warn_of_lone_groups(examples: Examples, classes: Classes) -> None:
+    if examples.groups is None or not examples.groups.any():  # a single group is ignored
+        return
+    if lone := [str(classes.values[label]) for label in examples.homes(examples.groups)]:
         warnings.warn(
-            f"One group holds most rows of these classes: {listed(lone)}. Only other groups may "
-            "vouch for a label, so right ones will be doubted. Use smaller groups, or none.",
+            f"One group holds most rows of these classes: {listed(lone)}. So its rows vouch for "
+            "each other, and a mistake that they share is not seen.",
             stacklevel=4,
         )
 

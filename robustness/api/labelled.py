@@ -83,8 +83,6 @@ def labelled(
         X = preparation.fit_transform(copy.deepcopy(X), names.to_numpy()[classes.codes])
     if isinstance(X, pd.Series) and not is_texts(X):
         X = X.to_frame()
-    if units is not None and units.any():  # a single group is ignored
-        cautions.warn_of_lone_groups(units, classes)
     reader = _reader(X)
     typed = reader.apply(X) if reader else X
     if isinstance(X, pd.DataFrame):
@@ -95,6 +93,7 @@ def labelled(
     if units is None:
         cautions.warn_of_copies(features, classes.codes)
     examples = Examples(features, classes.codes, len(names), times=None, **extras)
+    cautions.warn_of_lone_groups(examples, classes)
     if model is None:
         trainer = default_trainer(examples, seed, jobs)
     else:

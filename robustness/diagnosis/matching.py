@@ -109,7 +109,9 @@ class Sheet:
         theirs = table.schema.header if table.schema else [*table.features, table.labels.name]
         known = {self.column(str(name)) for name in (*theirs, *_LIST_COLUMNS)}
         known |= {*self.keys, *self.raw.index_candidates}
-        return [n for n in self.raw.columns if n not in known and self.holds_classes(n, gaps)]
+        added = [n for n in self.raw.columns if n not in known and self.holds_classes(n, gaps)]
+        # One value throughout, such as a round's number, may be spelt like a class.
+        return [name for name in added if len(set(self.texts(name))) > 1]
 
     def may_be(self, text: str, label: int) -> bool:
         return label in self._find(text)
@@ -129,11 +131,13 @@ class Sheet:
         by_id, places = Lookup(known_ids), np.full(len(lines), MISSING)
         place_of: dict[float | str, int] = {r: p for p, r in enumerate(self.table.labels.index)}
         last = self.table.labels.index.max()
+        keys = [(ids[n] if ids else "", _loosely(numbers[n]) if numbers else "") for n in lines]
+        matches = [(by_id.find(name) if name else [], place_of.get(n, MISSING)) for name, n in keys]
+        agree = all(place in found for found, place in matches if found and place >= 0)
         for at, line in enumerate(lines):
-            name, number = ids[line] if ids else "", _loosely(numbers[line]) if numbers else ""
-            found, place = by_id.find(name) if name else [], place_of.get(number, MISSING)
+            (name, number), (found, place) = keys[at], matches[at]
             # A row that was left out may share its id with one that was not.
-            is_left_out = place == MISSING and isinstance(number, float) and 0 <= number < last
+            is_left_out = agree and place < 0 and isinstance(number, float) and 0 <= number < last
             if place >= 0 and (not name or place in found or _rounded(known_ids[place], name)):
                 places[at] = place
             elif len(found) == 1 and not is_left_out:

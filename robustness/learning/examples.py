@@ -18,6 +18,8 @@ Fold = tuple[Rows, Rows]
 
 MISSING = -1
 _SPARED_ROWS = 20
+#: With this share of a class in one group or period, its other rows may be mere noise.
+_LONE_SHARE, _FEWEST_LONE = 0.75, 5
 
 
 def sampler(seed: int) -> np.random.Generator:
@@ -69,6 +71,25 @@ class Examples:
 
     def ungrouped(self) -> "Examples":
         return replace(self, groups=None, times=None)
+
+    def homes(self, units: NDArray[Any]) -> dict[int, Any]:
+        """For each class that lies mostly in one of these groups or periods, that one."""
+        found = {}
+        for label in np.flatnonzero(np.bincount(self.labels) >= _FEWEST_LONE):
+            names, counts = np.unique(units[self.labels == label], return_counts=True)
+            if counts.max() >= _LONE_SHARE * counts.sum():
+                found[int(label)] = names[counts.argmax()]
+        return found
+
+    def judgeable(self) -> "Examples":
+        """Without the groups or times that would hide a whole class from those who judge it."""
+        groups, times = self.groups, self.times
+        if groups is not None and (homes := self.homes(groups)):
+            own = groups.max() + 1 + np.arange(len(self))
+            groups = np.where(np.isin(groups, [*homes.values()]), own, groups)
+        if times is not None and self.homes(self._parts(3, 0)):
+            times = None
+        return replace(self, groups=groups, times=times)
 
     def cut(self, share: float, seed: int, rows: Rows | None = None) -> Fold:
         """About `share` of the rows, and the rest: stratified, by group, or in time."""

@@ -47,6 +47,8 @@ def vote_posterior(examples: Examples, beliefs: Floats) -> Floats:
     cast, prior, right = _cast(votes, classes), evidence_of(beliefs), np.eye(classes)
     used = np.asarray(cast.sum(axis=0)).reshape(-1, classes)
     is_rule = ((used > 0).sum(axis=1) == 1) & (used.sum(axis=1) >= _FEWEST_FIRINGS)
+    # The rules whose silence counts. A label that was made from them has counted it already.
+    heard = is_rule & (not _label_repeats_votes(examples))
     posterior = softmax(prior + _tally(votes, classes), axis=1)
     for _ in range(_ROUNDS):
         # By voter, vote and true class.
@@ -55,7 +57,10 @@ def vote_posterior(examples: Examples, beliefs: Floats) -> Floats:
         chances = counts + _CROWD_VOTES * crowd / crowd.sum(axis=0)
         chances /= chances.sum(axis=1, keepdims=True)
         chances[is_rule] = (counts[is_rule] + 0.5 + 2 * right) / (posterior.sum(axis=0) + 1)
-        posterior = softmax(prior + cast @ np.log(chances).reshape(-1, classes), axis=1)
+        logs = np.log(chances)
+        silence = np.log1p(-chances[heard, used[heard].argmax(axis=1)].clip(max=0.99))
+        logs[heard] -= silence[:, None]
+        posterior = softmax(prior + silence.sum(axis=0) + cast @ logs.reshape(-1, classes), axis=1)
     return np.asarray(posterior)
 
 
@@ -79,21 +84,28 @@ def seem_unrelated(votes: Labels, labels: Labels) -> bool:
     rows, voters = np.nonzero(votes != MISSING)
     if (count := len(np.unique(rows))) < _FEWEST_TO_COMPARE:
         return False
-    cast, given = votes[rows, voters], labels[rows]
-    chance = np.bincount(given, minlength=cast.max() + 1)[cast].mean() / len(cast)
-    # Cohen's kappa, against about three of its standard errors.
-    return bool((cast == given).mean() - chance < (1 - chance) * min(3 / np.sqrt(count), 0.2))
+    cast, sizes = votes[rows, voters], np.bincount(voters).clip(1)
+    chance = np.bincount(labels, minlength=cast.max() + 1)[cast] / len(labels)
+    gain = (cast == labels[rows]) - chance
+    # Cohen's kappa against some of its standard errors: of each voter, and of all together.
+    own = np.bincount(voters, gain) > np.bincount(voters, 1 - chance) * 4 / np.sqrt(sizes)
+    return not own.any() and bool(gain.sum() < (1 - chance).sum() * min(3 / np.sqrt(count), 0.2))
 
 
 def _with_labels(examples: Examples) -> Labels:
     """The given label is one more vote. If it only repeats them, just where there is none."""
     assert examples.votes is not None
-    votes, labels, classes = examples.votes, examples.labels, examples.classes
-    tally = _tally(votes, classes)
-    has_votes = tally.any(axis=1)
+    votes, labels = examples.votes, examples.labels
+    is_repeated = (votes != MISSING).any(axis=1) & _label_repeats_votes(examples)
+    return np.column_stack([votes, np.where(is_repeated, MISSING, labels)])
+
+
+def _label_repeats_votes(examples: Examples) -> bool:
+    """Whether it is their majority, or one of them."""
+    assert examples.votes is not None
+    votes, labels, tally = examples.votes, examples.labels, _tally(examples.votes, examples.classes)
     leads = tally[np.arange(len(labels)), labels] == tally.max(axis=1)
-    repeats = (votes == labels[:, None]).mean(axis=0).max() > 0.99 or leads.mean() > 0.99
-    return np.column_stack([votes, np.where(has_votes & repeats, MISSING, labels)])
+    return bool((votes == labels[:, None]).mean(axis=0).max() > 0.99 or leads.mean() > 0.99)
 
 
 def _cast(votes: Labels, classes: int) -> sparse.csr_array:

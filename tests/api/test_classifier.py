@@ -200,12 +200,14 @@ def test_a_step_that_learns_from_all_labels_is_warned_of_unless_it_is_nested():
         robust(make_pipeline(StandardScaler(), make_pipeline(*steps)), mitigation="none").fit(X, Y)
 
 
-def test_a_class_that_lies_in_one_group_is_warned_of():
+def test_a_class_that_lies_in_one_group_is_warned_of_and_kept():
     model, groups = robust(mitigation="none"), pd.DataFrame({"site": np.arange(300) // 10})
     with warnings.catch_warnings(action="error"):
         model.fit(X, NAMES[TRUTH], groups=groups)
     with pytest.warns(UserWarning, match="most rows of these classes: 'late'[.]"):
-        model.fit(X, NAMES[TRUTH], groups=groups["site"].mask(TRUTH == 0, -1))
+        model = robust().fit(X, NAMES[TRUTH], groups=groups["site"].mask(TRUTH == 0, -1))
+    assert model.score(NEW_X, NAMES[NEW_TRUTH]) > 0.95
+    assert np.mean(model.diagnosis_.labels == NAMES[TRUTH]) > 0.98
 
 
 def test_votes_overrule_a_useless_label():

@@ -259,3 +259,17 @@ def test_one_odd_group_is_no_proof_of_noise_but_noise_in_every_group_is():
     assert robustness.diagnose(odd.assign(z=sites), truth, groups=sites).noise_range[0] == 0
     y = robustness.corrupt(truth, "symmetric", 0.2, seed=1)
     assert robustness.diagnose(X, y, groups=sites).noise_range[0] > 0.1
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["rules for one class", "half turned round", "on one label"])
+def test_telling_votes_are_not_taken_for_those_on_other_rows(kind):
+    X, truth = blobs([400, 200], apart=2)
+    y, rng = robustness.corrupt(truth, "symmetric", 0.1, seed=1), np.random.default_rng(2)
+    votes = {
+        "rules for one class": np.where(rng.random((4, 600)) < 0.01 + 0.4 * truth, 1, -1),
+        "half turned round": np.array([truth, 1 - truth] * 2) ^ (rng.random((4, 600)) < 0.1),
+        "on one label": np.where(y == 1, truth, -1)[None],
+    }[kind].T
+    without = (robustness.diagnose(X, y).labels != truth).sum()
+    assert (robustness.diagnose(X, y, votes=votes).labels != truth).sum() < without

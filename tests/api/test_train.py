@@ -64,3 +64,14 @@ def test_the_readers_warnings_are_passed_on(tmp_path):
     (tmp_path / "t.csv").write_text(with_columns(copy=LABELS), encoding="utf-8")
     with pytest.warns(UserWarning, match="gives the label away.*'copy'"):
         robustness.train(tmp_path / "t.csv", "label", model="lightgbm")
+
+
+def test_a_class_that_began_of_late_is_not_taken_for_noise(tmp_path):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 2)), columns=["p", "q"])
+    rows["day"] = pd.date_range("2024-01-01", periods=600)
+    is_new = (rows.index >= 480) & (rows["q"] > 1)
+    rows = rows[is_new | (rows["q"] <= 1)].copy()
+    rows["label"] = np.select([rows["q"] > 1, rows["p"] > 0], ["new", "a"], "b")
+    rows.to_csv(tmp_path / "t.csv", index=False)
+    model = robustness.train(tmp_path / "t.csv", "label", mitigation="auto", time_column="day")
+    assert np.mean(model.predict(rows[rows["label"] == "new"]) == "new") > 0.9

@@ -31,6 +31,7 @@ def read(table, tmp_path):
         "row,checked\n0,None\n3,01\n4,true\n5,=1+1\n6,\n",
         "Ticket,label\n000,None\n003,01\n004,true\n005,=1+1\n",
         "row,label,checked\n0,01,None\n3,01,01\n4,true,true\n5,01,=1+1\n",
+        "row,Ticket,checked\n2,000,None\n5,003,01\n6,004,true\n7,005,=1+1\n",  # a sheet's numbers
         "row,label,guess\n0,None,01\n3,01,01\n4,true,01\n5,=1+1,01\n",
         # As a spreadsheet saves it again: no leading zeros, and its own spelling of true.
         "\ufeffticket;Checked\r\n0;None\r\n3;1\r\n4;TRUE\r\n5;'=1+1\r\n",
@@ -48,7 +49,10 @@ def test_a_row_that_was_not_diagnosed_is_reported(read):
 
 
 def test_labels_that_all_proved_right_are_checks_beside_our_own_columns(read):
-    assert read("row,label,suggested,x\n0,01,None,1\n3,None,01,1\n") == ({0: "01", 3: "None"}, [])
+    assert read("row,label,suggested,round\n0,01,None,1\n3,None,01,1\n") == (
+        {0: "01", 3: "None"},
+        [],
+    )
 
 
 def test_a_whole_table_that_was_edited_in_place_is_warned_of(read, table):
@@ -104,7 +108,7 @@ def test_rounds_add_up_and_a_later_answer_corrects_an_earlier_one(table, tmp_pat
     ],
 )
 def test_a_check_never_lands_on_a_row_that_it_is_not_about(read, line):
-    checked, [warning] = read(f"row,Ticket,given,checked\n7,000,01,01\n{line}\n")
+    checked, [warning] = read(f"row,Ticket,given,checked\n0,000,01,01\n{line}\n")
     assert checked == {0: "01"}
     assert "Left out 1 re-check" in warning
 

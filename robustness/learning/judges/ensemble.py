@@ -54,7 +54,7 @@ def judge_rows(
     """The fitted judges, and their opinions of each row without it, its group or its time."""
     everyone = np.arange(len(examples))
     sample = examples.sample(examples.weighed_rows, MOST_ROWS, seed)
-    some = examples.take(sample)
+    some = examples.take(sample).judgeable()
     viewer = Viewer(some.features)
     lesson = Lesson(some, viewer, viewer(some.features), seed)
     kinds, judges = _suited(lesson.views, examples.classes) if train else [], []
