@@ -2,7 +2,7 @@
 
 The true class is a kernel logistic regression, fitted on the checked rows. It starts from what was
 believed without them. Two rows are alike if they have the same label, look like the same class or
-have like features.
+have like features. It answers as far as it guesses unseen checks better than what it started from.
 """
 
 import math
@@ -25,6 +25,10 @@ _CHECK_NOISE = 3.0
 _REACH = 0.1
 #: So many checks of rows that are trusted as much give a row the checks' full weight.
 _ENOUGH_CHECKS = 10
+#: The shares of the answer that are weighed for the regression, on at most so many checks.
+_SHARES, _MOST_TRIED, _FOLDS = np.linspace(0, 1, 5), 400, 5
+#: In log-likelihood, so that one slip of the checker does not settle the share.
+_WORST_GUESS = -7
 _MOST_LANDMARKS, _MOST_CHECKS, _CANDIDATES, _BATCH_ROWS = 1_000, 10_000, 1_500, 5_000
 
 
@@ -41,16 +45,18 @@ class CheckModel:
     def posterior(self, checked: Labels) -> Floats:
         known, classes = np.flatnonzero(checked != MISSING), self.beliefs.shape[1]
         lessons = sampler(self.seed).permutation(known)[:_MOST_CHECKS]
-        landmarks = lessons[:_MOST_LANDMARKS]
-        weights, slopes = self._fit(lessons, landmarks, np.eye(classes)[checked[lessons]])
-        posterior, reach = np.empty(self.beliefs.shape), self._reach(known)
+        landmarks, truth = lessons[:_MOST_LANDMARKS], np.eye(classes)[checked[lessons]]
+        weights, slopes, share = _MEANS, truth, np.ones((len(checked), 1))
+        if len(known):
+            kernel = self._kernel(lessons, landmarks)
+            weights, slopes = _fit(kernel, self._evidence(lessons), truth)
+            share = self._reach(known) * self._trust(lessons[:_MOST_TRIED], kernel, truth)
+        posterior = np.empty(self.beliefs.shape)
         for rows in np.array_split(np.arange(len(checked)), math.ceil(len(checked) / _BATCH_ROWS)):
             logits = np.tensordot(weights, self._evidence(rows), 1)
             if len(known):
                 logits += self._kernel(rows, landmarks) @ slopes
-                logits *= reach[rows]
-                logits += (1 - reach[rows]) * np.log(self.unaided[rows] + 1e-12)
-            posterior[rows] = softmax(logits, axis=1)
+            posterior[rows] = softmax(self._blend(rows, logits, share[rows]), axis=1)
         posterior[known] = np.eye(classes)[checked[known]]
         return posterior
 
@@ -90,28 +96,26 @@ class CheckModel:
         alike = np.searchsorted(np.sort(doubt[known]), np.maximum(doubt + _REACH, 0.5), "right")
         return np.minimum(alike / _ENOUGH_CHECKS, 1)[:, None]
 
-    def _fit(self, rows: Rows, landmarks: Rows, truth: Floats) -> tuple[Floats, Floats]:
-        if not len(rows):
-            return _MEANS, truth
-        kernel, evidence, split = self._kernel(rows, landmarks), self._evidence(rows), len(_MEANS)
-        spreads, axes = np.linalg.eigh(kernel[: len(landmarks)])
-        whitening = axes[:, spreads > 1e-4] / np.sqrt(spreads[spreads > 1e-4])
-        inputs = kernel @ whitening
+    def _trust(self, rows: Rows, kernel: Floats, truth: Floats) -> float:
+        """The regression's share, by how well it guesses checks that it has not seen.
 
-        def parts(point: Floats) -> tuple[Floats, Floats]:
-            return _MEANS + _SPREADS * point[:split], point[split:].reshape(-1, truth.shape[1])
+        Where labels are wrong at random the checks have little to add, and it fits their luck.
+        `rows` are the first of `kernel` and `truth`.
+        """
+        evidence, places = self._evidence(rows), np.arange(len(rows))
+        logits, fits = np.tensordot(_MEANS, evidence, 1), []
+        for fold in range(_FOLDS if len(rows) >= _FOLDS else 0):
+            held, rest = places[places % _FOLDS == fold], places[places % _FOLDS != fold]
+            weights, slopes = _fit(kernel[np.ix_(rest, rest)], evidence[:, rest], truth[rest])
+            logits[held] = np.tensordot(weights, evidence[:, held], 1)
+            logits[held] += kernel[np.ix_(held, rest)] @ slopes
+        for share in _SHARES:
+            logs = log_softmax(self._blend(rows, logits, share), axis=1)
+            fits.append((logs.clip(_WORST_GUESS) * truth[places]).sum())
+        return float(softmax(fits) @ _SHARES)
 
-        def objective(point: Floats) -> tuple[float, Floats]:
-            weights, slopes = parts(point)
-            logs = log_softmax(np.tensordot(weights, evidence, 1) + inputs @ slopes, axis=1)
-            errors = np.exp(logs) - truth
-            gradient = np.r_[_SPREADS * np.tensordot(evidence, errors), (inputs.T @ errors).ravel()]
-            return point @ point / 2 - (logs * truth).sum(), gradient + point
-
-        start = np.zeros(split + inputs.shape[1] * truth.shape[1])
-        best = minimize(objective, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6})
-        weights, slopes = parts(best.x)
-        return weights, whitening @ slopes
+    def _blend(self, rows: Rows, logits: Floats, share: Floats | float) -> Floats:
+        return share * logits + (1 - share) * np.log(self.unaided[rows] + 1e-12)
 
     def _evidence(self, rows: Rows) -> Floats:
         beliefs = self.beliefs[rows]
@@ -127,6 +131,28 @@ class CheckModel:
         same_label = self.labels[rows, None] == self.labels[others]
         same_class = self.beliefs[rows] @ self.beliefs[others].T
         return np.asarray(0.5 + same_class + 12 * alike + same_label * (1 + 3 * alike))
+
+
+def _fit(kernel: Floats, evidence: Floats, truth: Floats) -> tuple[Floats, Floats]:
+    """The weights of the evidence, and of the kernel's columns, which are its first rows."""
+    split, (spreads, axes) = len(_MEANS), np.linalg.eigh(kernel[: kernel.shape[1]])
+    whitening = axes[:, spreads > 1e-4] / np.sqrt(spreads[spreads > 1e-4])
+    inputs = kernel @ whitening
+
+    def parts(point: Floats) -> tuple[Floats, Floats]:
+        return _MEANS + _SPREADS * point[:split], point[split:].reshape(-1, truth.shape[1])
+
+    def objective(point: Floats) -> tuple[float, Floats]:
+        weights, slopes = parts(point)
+        logs = log_softmax(np.tensordot(weights, evidence, 1) + inputs @ slopes, axis=1)
+        errors = np.exp(logs) - truth
+        gradient = np.r_[_SPREADS * np.tensordot(evidence, errors), (inputs.T @ errors).ravel()]
+        return point @ point / 2 - (logs * truth).sum(), gradient + point
+
+    start = np.zeros(split + inputs.shape[1] * truth.shape[1])
+    best = minimize(objective, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6})
+    weights, slopes = parts(best.x)
+    return weights, whitening @ slopes
 
 
 def _most_telling(covariance: Floats, noise: Floats, stakes: Floats, count: int) -> list[int]:

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 #: Each round's rows are picked in the light of the earlier answers.
 ROUNDS = 4
 
-_like_auto = mitigation(**declaration(auto)._asdict())
+#: What is learnt from checks has a version of its own, on top of `auto`'s.
+_like_auto = mitigation(**declaration(auto)._asdict() | {"version": declaration(auto).version + 1})
 
 
 @_like_auto
