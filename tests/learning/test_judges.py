@@ -148,3 +148,16 @@ def test_checks_of_the_top_suspects_do_not_spoil_the_other_rows(count):
         (each.argmax(axis=1) != truth).mean() for each in (model.unaided, model.after(checked))
     ]
     assert wrong[1] < wrong[0] + 0.01
+
+
+def test_right_checks_of_random_noise_do_not_spoil_the_other_rows():
+    harm = []
+    for seed in range(4):
+        X, truth = blobs(1500, classes=2, seed=seed, gap=1.2)
+        y = corrupt(truth, "symmetric", 0.2, seed=seed + 10)
+        model, checked = LabelModel(examples(X, y), seed=0), np.full(1500, -1)
+        picked = model.to_check(100)
+        checked[picked] = truth[picked]
+        before, after = (p.argmax(axis=1) != truth for p in (model.unaided, model.after(checked)))
+        harm.append(after[checked < 0].mean() - before[checked < 0].mean())
+    assert np.mean(harm) < 0.01
