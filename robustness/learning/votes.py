@@ -104,8 +104,9 @@ def _label_repeats_votes(examples: Examples) -> bool:
     """Whether it is their majority, or one of them."""
     assert examples.votes is not None
     votes, labels, tally = examples.votes, examples.labels, _tally(examples.votes, examples.classes)
-    leads = tally[np.arange(len(labels)), labels] == tally.max(axis=1)
-    return bool((votes == labels[:, None]).mean(axis=0).max() > 0.99 or leads.mean() > 0.99)
+    outvoted = np.count_nonzero(tally[np.arange(len(labels)), labels] < tally.max(axis=1))
+    is_majority = outvoted <= 0.01 * np.count_nonzero(tally.any(axis=1))
+    return bool(is_majority or (votes == labels[:, None]).mean(axis=0).max() > 0.99)
 
 
 def _cast(votes: Labels, classes: int) -> sparse.csr_array:

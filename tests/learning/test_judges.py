@@ -10,6 +10,7 @@ from robustness.learning.consensus import Consensus
 from robustness.learning.judges import ensemble, ridge
 from robustness.learning.judges.ensemble import judge_rows
 from robustness.learning.label_model import LabelModel, share_wrong
+from robustness.learning.votes import judged_twice
 from tests.learning.planted import blobs, examples
 
 
@@ -148,6 +149,13 @@ def test_checks_of_the_top_suspects_do_not_spoil_the_other_rows(count):
         (each.argmax(axis=1) != truth).mean() for each in (model.unaided, model.after(checked))
     ]
     assert wrong[1] < wrong[0] + 0.01
+
+
+def test_a_label_that_a_few_votes_dispute_is_not_taken_for_their_majority():
+    X, truth = blobs(2000)
+    y, votes = corrupt(truth, "symmetric", 0.2, seed=1), np.full((2000, 1), -1)
+    votes[:50, 0] = truth[:50]
+    assert np.flatnonzero(judged_twice(examples(X, y, votes=votes))).tolist() == [*range(50)]
 
 
 def test_right_checks_of_random_noise_do_not_spoil_the_other_rows():
