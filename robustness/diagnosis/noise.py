@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from robustness.diagnosis import rates
 from robustness.diagnosis.confusions import Confusion, Kind, confusions
+from robustness.diagnosis.near_copies import share_of_near_copies
 from robustness.diagnosis.rates import Certainty, Rate
 from robustness.diagnosis.rounds import LastRound, last_round
 from robustness.diagnosis.standing import Standing, standing
@@ -70,6 +71,8 @@ class NoiseSummary:
     rechecks: Rechecks | None
     #: In the order of the votes' columns.
     annotators: list[Annotator]
+    #: The share of texts that a near copy vouches for, where that could hide noise.
+    near_copies: float
 
     @property
     def rate(self) -> Rate:
@@ -126,6 +129,7 @@ def describe_noise(
         *confusions(grounds.features, list(names), is_noisy),
         rechecks,
         _annotators(model, voters, checked),
+        share_of_near_copies(model.examples, seed),
     )
 
 

@@ -273,3 +273,14 @@ def test_telling_votes_are_not_taken_for_those_on_other_rows(kind):
     }[kind].T
     without = (robustness.diagnose(X, y).labels != truth).sum()
     assert (robustness.diagnose(X, y, votes=votes).labels != truth).sum() < without
+
+
+def test_texts_that_were_copied_with_their_labels_are_warned_of():
+    rng = np.random.default_rng(0)
+    words = ["".join(letters) for letters in rng.choice(list("abcdefghiklmnoprstu"), (600, 6))]
+    originals, twice = [" ".join(rng.choice(words, 25)) for _ in range(150)], np.arange(300) % 150
+    texts = [f"{originals[each]} ref {row}" for row, each in enumerate(twice)]
+    y = rng.integers(2, size=300)
+    assert "100% of the texts have a near copy" in repr(robustness.diagnose(texts, y[twice]))
+    assert "near copy" not in repr(robustness.diagnose(texts, y[twice], groups=twice))
+    assert "near copy" not in repr(robustness.diagnose(texts, y))  # labelled one by one

@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 #: Each round's rows are picked in the light of the earlier answers.
 ROUNDS = 4
 
+_auto = declaration(auto)
 #: What is learnt from checks has a version of its own, on top of `auto`'s.
-_like_auto = mitigation(**declaration(auto)._asdict() | {"version": declaration(auto).version + 1})
+_like_auto = mitigation(**_auto._replace(version=_auto.version + 1)._asdict())
 
 
 @_like_auto

@@ -22,6 +22,8 @@ def answers(
         Paragraph(text.rate_answer(noise)),
         Paragraph(" ".join(text.rate_grounds(noise, checks))),
     ]
+    if warning := text.near_copies_warning(noise):
+        rate.append(Paragraph(warning, "warning"))
     rows: list[Block] = [Paragraph(text.suspects_answer(noise, ranking))]
     if noise.certainty is not Certainty.NO_SIGNAL:
         rate.append(tables.class_table(noise))

@@ -13,6 +13,7 @@ from robustness.diagnosis.matching import ROW, id_heading
 from robustness.diagnosis.rates import Rate
 from robustness.render.diagnosis.page import diagnosis_document
 from robustness.render.diagnosis.snippet import snippet
+from robustness.render.diagnosis.text import near_copies_warning
 from robustness.render.formats.document import Document
 from robustness.render.formats.html import to_html
 from robustness.render.formats.pictures import draw
@@ -104,7 +105,7 @@ def _as_json(diagnosis: TableDiagnosis) -> dict[str, Any]:
         "candidates": [candidate.as_dict() for candidate in choice.candidates],
         "code": snippet(diagnosis),
         "notes": list(table.notes),
-        "warnings": list(table.warnings),
+        "warnings": [*table.warnings, *filter(None, [near_copies_warning(noise)])],
         "versions": {names[0]: installed_version(*names) for names in _LIBRARIES},
     }
 

@@ -40,6 +40,7 @@ _MITIGATIONS = [
 def diagnosis_document(diagnosis: TableDiagnosis) -> Document:
     noise, table = diagnosis.noise, diagnosis.table
     tone = _TONES.get(noise.certainty, "neutral" if noise.rechecks else "warning")
+    copies = text.near_copies_warning(noise)
     brief = [text.kind_answer(noise), text.suspects_answer(noise), text.choice_answer(diagnosis)]
     bullets = [f"{q} {answer}" for q, answer in zip(text.QUESTIONS[1:], brief, strict=True)]
     found = answers(noise, diagnosis.keys, _MOST_SUSPECTS)
@@ -54,9 +55,9 @@ def diagnosis_document(diagnosis: TableDiagnosis) -> Document:
     if table.notes:
         chapters.append(Chapter("How the table was read", [Bullets(table.notes)]))
     blocks: list[Block] = [
-        Paragraph(text.rate_answer(noise), tone),
+        Paragraph(text.rate_answer(noise), "warning" if copies else tone),
         Bullets(bullets),
-        *(Paragraph(warning, "warning") for warning in table.warnings),
+        *(Paragraph(warning, "warning") for warning in filter(None, [copies, *table.warnings])),
         *chapters,
     ]
     title = f"Label noise in {quoted(str(table.labels.name))}"

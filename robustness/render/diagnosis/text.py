@@ -86,6 +86,16 @@ def rate_grounds(noise: NoiseSummary, option: str = "--rechecked") -> list[str]:
     return grounds if noise.certainty is Certainty.LITTLE else [*grounds, advice]
 
 
+def near_copies_warning(noise: NoiseSummary) -> str | None:
+    if not noise.near_copies or noise.rechecks:
+        return None
+    return (
+        f"About {share(noise.near_copies)} of the texts have a near copy with the same label. If "
+        "copies were labelled as one, they hide its mistake, and more labels are wrong than shows "
+        "here. Give each set of copies one group."
+    )
+
+
 def round_answer(last: LastRound, unit: str = "row", fault: str = "wrong label") -> str:
     if not last.rows:
         return "Nothing: it holds no answer that was not known before."
