@@ -71,8 +71,7 @@ def _from_file(sheet: Sheet, file_rows: int, remarks: Remarks) -> Ballots:
     vote = sheet.column(*_VOTES, target) or (rest[0] if len(rest) == 1 else None)
     if sheet.keys:
         rows = sheet.rows(np.arange(len(raw.lines)), file_rows)
-        if (rows == MISSING).all():
-            raise InputError(f"nothing in {listed(sheet.keys)} names a row of the table.")
+        sheet.require_a_match(rows)
         if (absent := rows == MISSING).any():
             remarks.warnings.append(
                 f"Left out {counted(absent.sum(), 'line')} about rows that are not among those "

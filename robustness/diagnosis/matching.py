@@ -11,7 +11,7 @@ from robustness.learning.examples import MISSING
 from robustness.learning.features import Labels, Rows
 from robustness.tables import raw as cells
 from robustness.tables.raw import Raw
-from robustness.tables.remarks import quoted
+from robustness.tables.remarks import listed, quoted
 from robustness.tables.rows import MERGED_CLASS
 from robustness.tables.table import Table
 
@@ -149,6 +149,10 @@ class Sheet:
                     f"{self.raw.where(line)}: {len(found)} rows have this id. Add the column 'row'."
                 )
         return places
+
+    def require_a_match(self, rows: Rows) -> None:
+        if len(rows) and (rows == MISSING).all():
+            raise InputError(f"nothing in {listed(self.keys)} names a row of the table.")
 
     def _require_plain_numbers(self) -> None:
         """The table's ids may be called `row` too. Our own files then hold both, or `given`."""

@@ -71,7 +71,7 @@ class NoiseSummary:
     rechecks: Rechecks | None
     #: In the order of the votes' columns.
     annotators: list[Annotator]
-    #: The share of texts that a near copy vouches for, where that could hide noise.
+    #: The share of texts that a near copy vouches for, where that could hide noise: 0 with checks.
     near_copies: float
 
     @property
@@ -129,7 +129,7 @@ def describe_noise(
         *confusions(grounds.features, list(names), is_noisy),
         rechecks,
         _annotators(model, voters, checked),
-        share_of_near_copies(model.examples, seed),
+        0.0 if rechecks else share_of_near_copies(model.examples, seed),
     )
 
 

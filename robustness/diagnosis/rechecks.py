@@ -94,8 +94,7 @@ def _matched(sheet: Sheet, remarks: Remarks) -> Labels:
             raise InputError(f"{where(line)}: this row was listed before, with another label.")
         checked[row] = answers[line]
     known = checked != MISSING
-    if len(lines) and not known.any():
-        raise InputError(f"nothing in {listed(sheet.keys)} names a row of the table.")
+    sheet.require_a_match(rows)
     if not known.any():
         raise InputError("no row of the table has a re-checked label here.")
     if len(absent := lines[rows == MISSING]):

@@ -99,9 +99,10 @@ def estimate(strata: Strata, seen: Labels, metric: str) -> tuple[Floats, Floats,
     checks, stack = seen.sum(-1), seen.shape[:-2]
     unchecked, evidence = strata.rows - checks, checks + borrowed
     present = (seen.sum(-2) + unchecked @ strata.one_hot(strata.label)) > 0
-    outcomes = strata.outcomes().reshape(len(_GROUP_OF_OUTCOME), -1)
+    outcomes = strata.outcomes()
+    pooled = _pooled(strata, outcomes, seen, METRICS[metric])
+    outcomes = outcomes.reshape(len(_GROUP_OF_OUTCOME), -1)
     reliance = (borrowed / evidence)[..., None]
-    pooled = _pooled(strata, seen, METRICS[metric])
 
     def fit(prior: float, own: float) -> tuple[Floats, Floats, Floats]:
         """Each outcome's share of its group, the group's evidence, and the strata's shares."""
@@ -133,13 +134,13 @@ def estimate(strata: Strata, seen: Labels, metric: str) -> tuple[Floats, Floats,
     return np.clip(value, 0, 1), np.clip(value - below, 0, 1), np.clip(value + above, 0, 1)
 
 
-def _pooled(strata: Strata, seen: Labels, metric: _Metric) -> Floats:
+def _pooled(strata: Strata, outcomes: Floats, seen: Labels, metric: _Metric) -> Floats:
     """The checks by outcome, as the strata of each group borrow them.
 
     A check counts as much as its stratum would borrow without it, times what a row there can do to
     the score. Else the strata of a class that the model falls back on would speak for the rest.
     """
-    outcomes, checks = strata.outcomes(), seen.sum(-1, keepdims=True)
+    checks = seen.sum(-1, keepdims=True)
     either = (strata.one_hot(strata.label) + strata.one_hot(strata.predicted)) / 2
     _, slope = metric.score(strata, strata.rows[:, None] * either, np.ones(strata.classes))
     effects = np.ma.array((outcomes * slope).sum(-1), mask=~outcomes.any(-1))

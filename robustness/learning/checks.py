@@ -46,7 +46,7 @@ class CheckModel:
         known, classes = np.flatnonzero(checked != MISSING), self.beliefs.shape[1]
         lessons = sampler(self.seed).permutation(known)[:_MOST_CHECKS]
         landmarks, truth = lessons[:_MOST_LANDMARKS], np.eye(classes)[checked[lessons]]
-        weights, slopes, share = _MEANS, truth, np.ones((len(checked), 1))
+        weights, share = _MEANS, np.ones((len(checked), 1))
         if len(known):
             kernel = self._kernel(lessons, landmarks)
             weights, slopes = _fit(kernel, self._evidence(lessons), truth)

@@ -101,7 +101,7 @@ def cured(
     own_judge = rule_sum = None
     if not is_aided and RuleSum.suits(label_model):
         rule_sum = RuleSum(label_model, training.seed, progress)
-        beliefs = rule_sum.own_beliefs
+        beliefs = vars(rule_sum).pop("own_beliefs")  # so that the fitted model does not keep them
     weights = np.where(is_checked, _CHECKED_WEIGHT, 1.0)
     progress("Training on the corrected labels", 0, 1)
     student = _student(training, _trimmed(posterior), weights if is_checked.any() else None)

@@ -87,7 +87,7 @@ def rate_grounds(noise: NoiseSummary, option: str = "--rechecked") -> list[str]:
 
 
 def near_copies_warning(noise: NoiseSummary) -> str | None:
-    if not noise.near_copies or noise.rechecks:
+    if not noise.near_copies:
         return None
     return (
         f"About {share(noise.near_copies)} of the texts have a near copy with the same label. If "
