@@ -6,11 +6,15 @@ import textwrap
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
+from robustness.plugin.gpus import count_gpus
 from robustness.store.store import Store
 from robustness.study.loading import load_study
 
 BENCH = Path(__file__).resolve().parents[1] / "bench"
+
+needs_gpu = pytest.mark.skipif(not count_gpus(), reason="needs a GPU")
 
 #: Six cells that train in a fraction of a second.
 TINY = """
@@ -55,6 +59,13 @@ class BenchProject:
 
     def cells(self):
         return pd.read_csv(self.reports / "cells.csv")
+
+    def scores_on(self, device, *extra):
+        """Of a run in which every cell must train on this device."""
+        assert self.run("-m", "not confound", f"--robustness-device={device}", *extra).ret == 0
+        cells = self.cells().set_index(["dataset", "noise", "mitigation"])
+        assert set(cells["device"]) == {device}
+        return cells["score"].to_dict()
 
     def fits(self):
         """When each stored fit and tuning trial was written, by file name."""

@@ -8,6 +8,7 @@ from robustness.store.long_table import Absence, long_table
 from robustness.store.records import Details
 from robustness.study.cell import Cell
 from tests.analysis.made_up import record
+from tests.bench_project import needs_gpu
 from tests.ner import toy
 
 
@@ -47,6 +48,26 @@ def test_a_saved_run_passes_itself_and_fails_a_tagger_that_learns_nothing(bench,
     worse = run(1e-7, *compare)
     worse.assert_outcomes(passed=6 + 1, failed=2)
     worse.stdout.fnmatch_lines(["*tiny, real: entity_f1 went from 0.9* to 0.* over 3 cells*"])
+
+
+@needs_gpu
+@pytest.mark.parametrize("training", ["", "bf16 = true\npacked = true", "bf16 = true\ncontext = 8"])
+def test_every_method_tags_on_a_gpu_as_on_the_cpu(bench, encoder, training):
+    methods = """methods = [
+        "oracle_subset", "oracle_stopping", "extra_clean_data", "confident_learning",
+        { name = "l2r", params = { check_every = 1 } },
+        { name = "crossweigh", params = { rounds = 1, folds = 3 } },
+        { name = "coregularisation", params = { alpha = 2 } },
+        { name = "bond", params = { threshold = 0.0 } },
+        { name = "msr", params = { steps = 150, student_rate = 0.01, threshold = 0.0 } },
+    ]"""
+    toy.write_corpus(bench.path)
+    bench.write_study(toy.study_text(encoder, methods, f"epochs = 15\n{training}"))
+    cpu, gpu = map(bench.scores_on, ("cpu", "cuda"))
+    assert len(gpu) == 11
+    # L2R follows a few noisy validation words, and misses one of the three types on the CPU too.
+    assert gpu.pop(("toy", "real", "l2r")) > 0.5
+    assert gpu == pytest.approx({cell: cpu[cell] for cell in gpu}, abs=0.1)
 
 
 def test_seeds_are_averaged_and_curves_summarised():
