@@ -13,7 +13,7 @@ from robustness.learning.consensus import Consensus
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Encoding, Features, Floats
 from robustness.learning.judges.ensemble import MOST_ROWS, Ensemble, judge_rows
-from robustness.learning.label_model import LabelModel, share_wrong
+from robustness.learning.label_model import LabelModel
 from robustness.learning.learners.lightgbm import LightGBM
 from robustness.learning.progress import Progress, silent
 from robustness.learning.recipes import FEWEST_ROWS
@@ -126,9 +126,7 @@ def cured(
         # Where classes overlap the student overfits, and beyond their rows the judges fall behind.
         share = 0.5 * beliefs.max(axis=1).mean() ** 4
         share = 1 - (1 - share) * min(MOST_ROWS / len(examples), 1) ** 0.25
-        # Noise that votes show says nothing of the mistakes that all voters share.
-        shown = share_wrong(posterior, examples.labels) if examples.votes is None else 0
-        balance = best_cut(beliefs) if rule_sum else class_weights(beliefs, shown)
+        balance = best_cut(beliefs) if rule_sum else class_weights(beliefs, label_model.shown_rate)
     encoding = examples.features.encoding
     return CuredModel(encoding, ensemble, own_judge, consensus, rule_sum, student, share, balance)
 

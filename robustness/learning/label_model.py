@@ -14,7 +14,13 @@ from robustness.learning.examples import MISSING, Examples
 from robustness.learning.features import Floats, Labels, Rows
 from robustness.learning.judges.ensemble import judge_rows
 from robustness.learning.progress import Progress, silent
-from robustness.learning.votes import Reliability, majority, reliability, vote_posterior
+from robustness.learning.votes import (
+    Reliability,
+    has_vote,
+    reliability,
+    vote_posterior,
+    weighed_majority,
+)
 
 
 class LabelModel:
@@ -34,7 +40,7 @@ class LabelModel:
     ) -> None:
         self.examples, self._seed = examples, seed
         # No judge sees a checked label, so the checks also show how far judges can be trusted.
-        self._labels = examples.labels if examples.votes is None else majority(examples)
+        self._labels = examples.labels if examples.votes is None else weighed_majority(examples)
         taught = replace(examples, labels=self._labels)
         self.ensemble, ours = judge_rows(taught, seed, progress, jobs, train=not alone)
         #: Judges by rows by classes: ours, then the others.
@@ -44,10 +50,14 @@ class LabelModel:
         self.beliefs = self.consensus.beliefs(self.opinions)
         #: The same with its label and votes, but without any check.
         self.unaided = self.consensus.posterior(self.opinions, self._labels)
+        #: The noise that the features show. What votes show says nothing of mistakes they share.
+        self.shown_rate = share_wrong(self.unaided, self._labels)
         if examples.votes is not None:
-            noise_rate = share_wrong(self.unaided, self._labels)
-            evened = self.beliefs * class_weights(self.beliefs, noise_rate)
-            self.unaided = vote_posterior(examples, evened / evened.sum(axis=1, keepdims=True))
+            # Voters fall back on the common classes, so the prior leans away as far as they voted.
+            lean = class_weights(self.beliefs, self.shown_rate) ** has_vote(examples).mean()
+            evened = self.beliefs * lean
+            evened /= evened.sum(axis=1, keepdims=True)
+            self.unaided = vote_posterior(examples, evened, self.unaided)
 
     @cached_property
     def posterior(self) -> Floats:

@@ -2,7 +2,8 @@
 
 The features are each row's prior, which keeps voters who err alike from confirming each other. An
 annotator with few votes is taken to be like the crowd. A rule, which only ever names one class,
-counts by how much more often it fires on that class than on the others.
+counts by how much more often it fires on that class than on the others, and rules that fire
+together share one voice.
 """
 
 from dataclasses import dataclass
@@ -34,22 +35,41 @@ class Reliability:
     accuracy: Floats
 
 
-def majority(examples: Examples) -> Labels:
-    """The commonest vote. The given label settles a tie."""
-    tally = _tally(_with_labels(examples), examples.classes)
-    tally[np.arange(len(examples)), examples.labels] += 0.5
-    return np.asarray(tally.argmax(axis=1))
+class _Voters:
+    """The columns of the votes, and the given label as the last."""
+
+    def __init__(self, examples: Examples) -> None:
+        votes, classes = _with_labels(examples), examples.classes
+        self.cast = _cast(votes, classes)
+        used = np.asarray(self.cast.sum(axis=0)).reshape(-1, classes)
+        self.is_rule = ((used > 0).sum(axis=1) == 1) & (used.sum(axis=1) >= _FEWEST_FIRINGS)
+        #: The class that each names most.
+        self.named = used.argmax(axis=1)
+        rules, self.voices = np.flatnonzero(self.is_rule), np.ones(len(used))
+        fired = self.cast[:, rules * classes + self.named[rules]]
+        self.voices[rules] = _voices(fired, self.named[rules])
+        self.tally = self.cast @ np.kron(self.voices[:, None], np.eye(classes))
 
 
-def vote_posterior(examples: Examples, beliefs: Floats) -> Floats:
-    """`beliefs` come from the features, without the row's own votes."""
-    votes, classes = _with_labels(examples), examples.classes
-    cast, prior, right = _cast(votes, classes), evidence_of(beliefs), np.eye(classes)
-    used = np.asarray(cast.sum(axis=0)).reshape(-1, classes)
-    is_rule = ((used > 0).sum(axis=1) == 1) & (used.sum(axis=1) >= _FEWEST_FIRINGS)
+def weighed_majority(examples: Examples) -> Labels:
+    """The class with the most voices. The given label has half a voice more, to settle a tie."""
+    given = np.eye(examples.classes)[examples.labels]
+    return np.asarray((_Voters(examples).tally + given / 2).argmax(axis=1))
+
+
+def has_vote(examples: Examples) -> NDArray[np.bool_]:
+    assert examples.votes is not None
+    return np.asarray((examples.votes != MISSING).any(axis=1))
+
+
+def vote_posterior(examples: Examples, beliefs: Floats, without_votes: Floats) -> Floats:
+    """`beliefs` come from the features alone. A row with no vote starts from `without_votes`."""
+    voters, classes, unvoted = _Voters(examples), examples.classes, ~has_vote(examples)
+    cast, is_rule, voices = voters.cast, voters.is_rule, voters.voices
+    prior, right = evidence_of(beliefs), np.eye(classes)
     # The rules whose silence counts. A label that was made from them has counted it already.
     heard = is_rule & (not _label_repeats_votes(examples))
-    posterior = softmax(prior + _tally(votes, classes), axis=1)
+    posterior = softmax(prior + voters.tally, axis=1)
     for _ in range(_ROUNDS):
         # By voter, vote and true class.
         counts = (cast.T @ posterior).reshape(-1, classes, classes)
@@ -57,11 +77,25 @@ def vote_posterior(examples: Examples, beliefs: Floats) -> Floats:
         chances = counts + _CROWD_VOTES * crowd / crowd.sum(axis=0)
         chances /= chances.sum(axis=1, keepdims=True)
         chances[is_rule] = (counts[is_rule] + 0.5 + 2 * right) / (posterior.sum(axis=0) + 1)
-        logs = np.log(chances)
-        silence = np.log1p(-chances[heard, used[heard].argmax(axis=1)].clip(max=0.99))
+        logs = voices[:, None, None] * np.log(chances)
+        silence = voices[heard, None] * np.log1p(
+            -chances[heard, voters.named[heard]].clip(max=0.99)
+        )
         logs[heard] -= silence[:, None]
-        posterior = softmax(prior + silence.sum(axis=0) + cast @ logs.reshape(-1, classes), axis=1)
+        evidence = prior + cast @ logs.reshape(-1, classes)
+        # Left to these rounds, a lone label would drift wherever the prior leans.
+        evidence[unvoted] = np.log(without_votes[unvoted] + 1e-12)
+        posterior = softmax(evidence + silence.sum(axis=0), axis=1)
     return np.asarray(posterior)
+
+
+def _voices(fired: sparse.csr_array, named: Labels) -> Floats:
+    """One over the number of rules that say the same, each by its squared correlation."""
+    shares = np.asarray(fired.mean(axis=0)).ravel()
+    covariance = (fired.T @ fired).toarray() / fired.shape[0] - np.outer(shares, shares)
+    variances = (shares * (1 - shares)).clip(1e-12)
+    alike = covariance.clip(0) ** 2 / np.outer(variances, variances) * (named[:, None] == named)
+    return np.asarray(1 / alike.sum(axis=1).clip(1))
 
 
 def reliability(votes: Labels, posterior: Floats) -> Reliability:
@@ -96,14 +130,15 @@ def _with_labels(examples: Examples) -> Labels:
     """The given label is one more vote. If it only repeats them, just where there is none."""
     assert examples.votes is not None
     votes, labels = examples.votes, examples.labels
-    is_repeated = (votes != MISSING).any(axis=1) & _label_repeats_votes(examples)
+    is_repeated = has_vote(examples) & _label_repeats_votes(examples)
     return np.column_stack([votes, np.where(is_repeated, MISSING, labels)])
 
 
 def _label_repeats_votes(examples: Examples) -> bool:
     """Whether it is their majority, or one of them."""
     assert examples.votes is not None
-    votes, labels, tally = examples.votes, examples.labels, _tally(examples.votes, examples.classes)
+    votes, labels, classes = examples.votes, examples.labels, examples.classes
+    tally = _cast(votes, classes) @ np.tile(np.eye(classes), (votes.shape[1], 1))
     outvoted = np.count_nonzero(tally[np.arange(len(labels)), labels] < tally.max(axis=1))
     is_majority = outvoted <= 0.01 * np.count_nonzero(tally.any(axis=1))
     return bool(is_majority or (votes == labels[:, None]).mean(axis=0).max() > 0.99)
@@ -114,7 +149,3 @@ def _cast(votes: Labels, classes: int) -> sparse.csr_array:
     rows, voters = np.nonzero(votes != MISSING)
     places = (rows, voters * classes + votes[rows, voters])
     return sparse.csr_array((np.ones(len(rows)), places), (len(votes), votes.shape[1] * classes))
-
-
-def _tally(votes: Labels, classes: int) -> Floats:
-    return np.asarray(_cast(votes, classes) @ np.tile(np.eye(classes), (votes.shape[1], 1)))

@@ -15,6 +15,9 @@ from robustness.study.inheritance import references
 from robustness.study.tabular import Mitigation, TabularStudy
 from robustness.tabular.splits import Split
 
+#: Raise it for a change that only cells with votes can see.
+_VOTES_VERSION = 2
+
 
 def draw_name(study: TabularStudy, cell: Cell, split_digest: str) -> str:
     return digest(split_digest, cell.seed, study.noise_identity(cell))
@@ -24,8 +27,11 @@ def method_version(mitigation: Mitigation | None) -> dict[str, str]:
     """A shipped mitigation's, as records name it. They name none at the first version."""
     if not mitigation or not mitigation.shipped_name:
         return {}
-    version = declaration(pkgutil.resolve_name(mitigation.target)).version
-    return {f"{mitigation.shipped_name} (method)": str(version)} if version > 1 else {}
+    versions = {
+        mitigation.shipped_name: declaration(pkgutil.resolve_name(mitigation.target)).version
+    }
+    versions |= {"votes": _VOTES_VERSION} if mitigation.votes else {}
+    return {f"{name} (method)": str(each) for name, each in versions.items() if each > 1}
 
 
 class Reference:

@@ -10,7 +10,7 @@ from robustness.learning.consensus import Consensus
 from robustness.learning.judges import ensemble, ridge
 from robustness.learning.judges.ensemble import judge_rows
 from robustness.learning.label_model import LabelModel, share_wrong
-from robustness.learning.votes import judged_twice
+from robustness.learning.votes import _voices, judged_twice
 from tests.learning.planted import blobs, examples
 
 
@@ -136,6 +136,45 @@ def test_a_rule_that_fires_at_random_counts_for_little():
     model = LabelModel(examples(X, y, votes=votes), seed=0)
     assert (model.posterior.argmax(axis=1) == truth).mean() > (y == truth).mean() + 0.1
     assert model.reliability.accuracy[3] < 0.5 < 0.9 < model.reliability.accuracy[:3].min()
+
+
+def skewed(seed):
+    """Overlapping classes, one a sixth of the rows, with a tenth of the labels flipped."""
+    rng = np.random.default_rng(seed)
+    truth = (rng.random(1500) < 1 / 6).astype(int)
+    X = rng.normal(size=(1500, 4)) + 0.7 * truth[:, None]
+    return X, truth, np.where(rng.random(1500) < 0.1, 1 - truth, truth), rng
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_votes_leave_the_other_rows_as_they_were(seed):
+    X, truth, y, _ = skewed(seed)
+    few = np.arange(1500) < 40
+    votes = np.where(few, truth, -1)[:, None]
+    alone, voted = (LabelModel(examples(X, y, **given), seed) for given in ({}, {"votes": votes}))
+    assert voted.posterior[~few] == pytest.approx(alone.posterior[~few], abs=1e-6)
+    wrong = [(each.posterior.argmax(axis=1) != truth)[few].sum() for each in (alone, voted)]
+    assert wrong[1] <= wrong[0]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_variants_of_one_weak_rule_do_not_outvote_the_labels(seed):
+    X, truth, y, rng = skewed(seed)
+    weak = rng.random(1500) < np.where(truth == 1, 0.3, 0.12)
+    votes = np.where(weak[:, None] & (rng.random((1500, 5)) < 0.9), 1, -1)
+    one, five = (LabelModel(examples(X, y, votes=each), seed) for each in (votes[:, :1], votes))
+    wrong = [(each.posterior.argmax(axis=1) != truth).mean() for each in (one, five)]
+    assert wrong[1] < wrong[0] + 0.015
+
+
+def test_rules_share_a_voice_as_far_as_they_fire_together():
+    fired = np.array(
+        [[1, 1, 0, 0], [1, 1, 0, 0], [1, 0, 1, 0], [1, 0, 0, 0], [1, 1, 0, 0], [1] * 4]
+    )
+    # The fourth has a squared correlation of 1/3 with each of the first three; the fifth names
+    # another class, and the last always fires.
+    found = _voices(sparse.csr_array(fired.T.astype(float)), np.array([0, 0, 0, 0, 1, 0]))
+    assert found == pytest.approx([3 / 7, 3 / 7, 3 / 4, 1 / 2, 1, 1])
 
 
 @pytest.mark.parametrize("count", [5, 60])

@@ -17,6 +17,7 @@ from robustness.learning.training import Training
 from robustness.names import MITIGATIONS
 from robustness.store.store import Store
 from robustness.study.loading import parse_study
+from robustness.tabular import reference
 from robustness.tabular.track import TabularTrack
 from robustness.track import Workspace
 from tests.diagnosis.samples import blobs
@@ -123,3 +124,11 @@ def test_the_reference_has_no_result_for_a_raised_version(tmp_path, monkeypatch)
     track = TabularTrack(study, Workspace(Store(tmp_path)))
     lacking = [cell for cell in study.cells if not track.stored(cell)]
     assert lacking == [cell for cell in study.cells if cell.mitigation == "prune"] != []
+
+
+def test_a_change_to_the_votes_model_leaves_the_cells_without_votes(tmp_path, monkeypatch):
+    monkeypatch.setattr(reference, "_VOTES_VERSION", 99)
+    study = parse_study({"reference": "real-world"}, tmp_path / "study.toml")
+    track = TabularTrack(study, Workspace(Store(tmp_path)))
+    lacking = {cell.mitigation for cell in study.cells if not track.stored(cell)}
+    assert lacking == {"auto_with_votes", "crowdlab", "dawid_skene"}

@@ -11,7 +11,7 @@ from robustness.learning.examples import sampler
 from robustness.learning.features import Features, Floats
 from robustness.learning.judges.ensemble import Opinions
 from robustness.learning.judges.views import Matrix
-from robustness.learning.label_model import LabelModel, share_wrong
+from robustness.learning.label_model import LabelModel
 from robustness.learning.likelihood import evidence_of
 from robustness.learning.progress import Progress, silent
 from robustness.learning.rule_sum.chains import Chains, Draws, Regressors
@@ -52,7 +52,7 @@ class RuleSum:
             and examples.groups is None
             and (examples.weights is None or not np.ptp(examples.weights))
             and label_model.consensus.has_one_rate
-            and share_wrong(label_model.posterior, examples.labels) >= _LEAST_RATE
+            and label_model.shown_rate >= _LEAST_RATE
             and len(viewer.sources[0]) <= _MOST_COLUMNS
             and np.ptp(viewer(examples.features).scaled, axis=0).any()
         )
