@@ -23,7 +23,7 @@ from robustness.learning.limits import require_few_enough
 from robustness.learning.recipes import default_trainer
 from robustness.learning.trainer import Trainer
 from robustness.learning.training import Training
-from robustness.learning.votes import UNRELATED, seem_unrelated
+from robustness.learning.votes import UNLESS_SUSPECTS, UNRELATED, seem_unrelated
 from robustness.tables.schema import fit_schema
 
 #: Unless they are classes. An array of texts spells its gaps out.
@@ -198,9 +198,11 @@ def _votes(votes: pd.DataFrame, classes: Classes) -> Labels:
         if strange:
             raise InputError(
                 f"votes {UNRELATED}, and hold {strange[0]!r}, which is not a class of y. Code both "
-                "alike: scikit-learn's `cross_val_predict`, for one, numbers y's classes from 0."
+                "alike: scikit-learn's `cross_val_predict`, for one, numbers y's classes from 0. "
+                "If it stands for no vote, put None in its place."
             )
-        warnings.warn(f"The votes {UNRELATED}. Are their rows in y's order?", stacklevel=4)
+        sentence = f"The votes {UNRELATED}. Are their rows in y's order? {UNLESS_SUSPECTS}"
+        warnings.warn(sentence, stacklevel=4)
     if strange:
         sentence = f"Votes for what is not a class of y are left out: {strange[:5]}."
         warnings.warn(sentence, stacklevel=4)

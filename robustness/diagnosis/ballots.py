@@ -11,7 +11,7 @@ from robustness.diagnosis.matching import NO_CLASS, ROW, Sheet, class_names, id_
 from robustness.errors import InputError
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Labels, Rows
-from robustness.learning.votes import UNRELATED, seem_unrelated
+from robustness.learning.votes import UNLESS_SUSPECTS, UNRELATED, seem_unrelated
 from robustness.tables.limits import require_size
 from robustness.tables.names import words
 from robustness.tables.options import ReadOptions
@@ -108,7 +108,7 @@ def _doubt_unrelated(sheet: Sheet, ballots: Ballots, remarks: Remarks) -> None:
             "row each line is about."
         )
     remarks.warnings.append(
-        f"The votes {UNRELATED}. Is the right row named in {listed(sheet.keys)}?"
+        f"The votes {UNRELATED}. Is the right row named in {listed(sheet.keys)}? {UNLESS_SUSPECTS}"
     )
 
 

@@ -7,20 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from robustness.learning.balance import class_weights
 from robustness.learning.checks import CheckModel
 from robustness.learning.consensus import Consensus
 from robustness.learning.examples import MISSING, Examples
 from robustness.learning.features import Floats, Labels, Rows
 from robustness.learning.judges.ensemble import judge_rows
+from robustness.learning.noise_model import NoiseModel
 from robustness.learning.progress import Progress, silent
-from robustness.learning.votes import (
-    Reliability,
-    has_vote,
-    reliability,
-    vote_posterior,
-    weighed_majority,
-)
+from robustness.learning.votes import Reliability, reliability, vote_posterior, weighed_majority
 
 
 class LabelModel:
@@ -53,11 +47,10 @@ class LabelModel:
         #: The noise that the features show. What votes show says nothing of mistakes they share.
         self.shown_rate = share_wrong(self.unaided, self._labels)
         if examples.votes is not None:
-            # Voters fall back on the common classes, so the prior leans away as far as they voted.
-            lean = class_weights(self.beliefs, self.shown_rate) ** has_vote(examples).mean()
-            evened = self.beliefs * lean
-            evened /= evened.sum(axis=1, keepdims=True)
-            self.unaided = vote_posterior(examples, evened, self.unaided)
+            # Without signal the labels pass for one class and its noise, which overrules any vote.
+            has_signal = NoiseModel(self._labels, list(self.opinions)).informative
+            beliefs = self.beliefs if has_signal else None
+            self.unaided = vote_posterior(examples, beliefs, self.unaided, self.shown_rate)
 
     @cached_property
     def posterior(self) -> Floats:

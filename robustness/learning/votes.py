@@ -1,9 +1,8 @@
 """Each row's true class from several annotators or rules (Dawid and Skene, 1979).
 
-The features are each row's prior, which keeps voters who err alike from confirming each other. An
-annotator with few votes is taken to be like the crowd. A rule, which only ever names one class,
-counts by how much more often it fires on that class than on the others, and rules that fire
-together share one voice.
+The features are each row's prior. An annotator with few votes is taken to be like the crowd. A
+rule, which only ever names one class, counts by how much more often it fires on that class than on
+the others.
 """
 
 from dataclasses import dataclass
@@ -13,17 +12,29 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import softmax
 
+from robustness.learning.balance import class_weights
 from robustness.learning.examples import MISSING, Examples
 from robustness.learning.features import Floats, Labels
 from robustness.learning.likelihood import evidence_of
+from robustness.learning.voices import (
+    FEWEST_TO_COMPARE,
+    annotator_voices,
+    beyond_chance,
+    follows,
+    rule_voices,
+)
 
 #: For each class, the crowd's habits count as this many of an annotator's own votes.
 _CROWD_VOTES = 3.0
 _ROUNDS = 8
 #: A column that names one class alone on at least this many rows is a rule.
 _FEWEST_FIRINGS = 10
-_FEWEST_TO_COMPARE = 30
+_NEARLY_ALL = 0.95
+#: With more votes a row than this, one of them matches an independent label by chance.
+_FEW_VOTES = 3.5
 UNRELATED = "agree with the labels no more than by chance"
+#: Their labels are wrong about as often as right, so nothing tells the two cases apart.
+UNLESS_SUSPECTS = "Votes on suspects alone can look the same, and are fine."
 
 
 @dataclass(frozen=True)
@@ -38,7 +49,7 @@ class Reliability:
 class _Voters:
     """The columns of the votes, and the given label as the last."""
 
-    def __init__(self, examples: Examples) -> None:
+    def __init__(self, examples: Examples, beliefs: Floats | None = None) -> None:
         votes, classes = _with_labels(examples), examples.classes
         self.cast = _cast(votes, classes)
         used = np.asarray(self.cast.sum(axis=0)).reshape(-1, classes)
@@ -47,8 +58,13 @@ class _Voters:
         self.named = used.argmax(axis=1)
         rules, self.voices = np.flatnonzero(self.is_rule), np.ones(len(used))
         fired = self.cast[:, rules * classes + self.named[rules]]
-        self.voices[rules] = _voices(fired, self.named[rules])
-        self.tally = self.cast @ np.kron(self.voices[:, None], np.eye(classes))
+        self.voices[rules] = rule_voices(fired, self.named[rules])
+        if beliefs is not None:
+            self.voices[~self.is_rule] = annotator_voices(votes[:, ~self.is_rule], beliefs)
+        # One who answers every row blindly would tip every tie the same way.
+        is_blind = ~follows(votes, examples.labels, errors=2)
+        is_blind &= used.sum(axis=1) > _NEARLY_ALL * len(votes)
+        self.tally = self.cast @ np.kron((self.voices * ~is_blind)[:, None], np.eye(classes))
 
 
 def weighed_majority(examples: Examples) -> Labels:
@@ -57,18 +73,24 @@ def weighed_majority(examples: Examples) -> Labels:
     return np.asarray((_Voters(examples).tally + given / 2).argmax(axis=1))
 
 
-def has_vote(examples: Examples) -> NDArray[np.bool_]:
-    assert examples.votes is not None
-    return np.asarray((examples.votes != MISSING).any(axis=1))
-
-
-def vote_posterior(examples: Examples, beliefs: Floats, without_votes: Floats) -> Floats:
-    """`beliefs` come from the features alone. A row with no vote starts from `without_votes`."""
-    voters, classes, unvoted = _Voters(examples), examples.classes, ~has_vote(examples)
+def vote_posterior(
+    examples: Examples, beliefs: Floats | None, without_votes: Floats, shown_rate: float
+) -> Floats:
+    """`beliefs` are None if the features tell nothing. Unvoted rows start from `without_votes`."""
+    classes, unvoted = examples.classes, ~_has_vote(examples)
+    is_repeated = _label_repeats_votes(examples)
+    if beliefs is None:
+        counts = np.bincount(weighed_majority(examples), minlength=classes)
+        beliefs = np.tile(counts / counts.sum(), (len(examples), 1))
+    elif is_repeated:
+        # Real voters fall back on the common classes, and here no other label would show it.
+        leaning = beliefs * class_weights(beliefs, shown_rate) ** (1 - unvoted.mean())
+        beliefs = np.asarray(leaning / leaning.sum(axis=1, keepdims=True))
+    voters = _Voters(examples, beliefs)
     cast, is_rule, voices = voters.cast, voters.is_rule, voters.voices
     prior, right = evidence_of(beliefs), np.eye(classes)
     # The rules whose silence counts. A label that was made from them has counted it already.
-    heard = is_rule & (not _label_repeats_votes(examples))
+    heard = is_rule & (not is_repeated)
     posterior = softmax(prior + voters.tally, axis=1)
     for _ in range(_ROUNDS):
         # By voter, vote and true class.
@@ -78,24 +100,14 @@ def vote_posterior(examples: Examples, beliefs: Floats, without_votes: Floats) -
         chances /= chances.sum(axis=1, keepdims=True)
         chances[is_rule] = (counts[is_rule] + 0.5 + 2 * right) / (posterior.sum(axis=0) + 1)
         logs = voices[:, None, None] * np.log(chances)
-        silence = voices[heard, None] * np.log1p(
-            -chances[heard, voters.named[heard]].clip(max=0.99)
-        )
+        firing = chances[heard, voters.named[heard]].clip(max=0.99)
+        silence = voices[heard, None] * np.log1p(-firing)
         logs[heard] -= silence[:, None]
         evidence = prior + cast @ logs.reshape(-1, classes)
         # Left to these rounds, a lone label would drift wherever the prior leans.
         evidence[unvoted] = np.log(without_votes[unvoted] + 1e-12)
         posterior = softmax(evidence + silence.sum(axis=0), axis=1)
     return np.asarray(posterior)
-
-
-def _voices(fired: sparse.csr_array, named: Labels) -> Floats:
-    """One over the number of rules that say the same, each by its squared correlation."""
-    shares = np.asarray(fired.mean(axis=0)).ravel()
-    covariance = (fired.T @ fired).toarray() / fired.shape[0] - np.outer(shares, shares)
-    variances = (shares * (1 - shares)).clip(1e-12)
-    alike = covariance.clip(0) ** 2 / np.outer(variances, variances) * (named[:, None] == named)
-    return np.asarray(1 / alike.sum(axis=1).clip(1))
 
 
 def reliability(votes: Labels, posterior: Floats) -> Reliability:
@@ -115,33 +127,36 @@ def judged_twice(examples: Examples) -> NDArray[np.bool_]:
 
 def seem_unrelated(votes: Labels, labels: Labels) -> bool:
     """Whether the votes agree with the labels as little as those on other rows would."""
-    rows, voters = np.nonzero(votes != MISSING)
-    if (count := len(np.unique(rows))) < _FEWEST_TO_COMPARE:
+    if (count := np.count_nonzero((votes != MISSING).any(axis=1))) < FEWEST_TO_COMPARE:
         return False
-    cast, sizes = votes[rows, voters], np.bincount(voters).clip(1)
-    chance = np.bincount(labels, minlength=cast.max() + 1)[cast] / len(labels)
-    gain = (cast == labels[rows]) - chance
-    # Cohen's kappa against some of its standard errors: of each voter, and of all together.
-    own = np.bincount(voters, gain) > np.bincount(voters, 1 - chance) * 4 / np.sqrt(sizes)
-    return not own.any() and bool(gain.sum() < (1 - chance).sum() * min(3 / np.sqrt(count), 0.2))
+    gain, most = np.sum(beyond_chance(votes, labels), axis=1)
+    return not follows(votes, labels).any() and bool(gain < most * min(3 / np.sqrt(count), 0.2))
+
+
+def _has_vote(examples: Examples) -> NDArray[np.bool_]:
+    assert examples.votes is not None
+    return np.asarray((examples.votes != MISSING).any(axis=1))
 
 
 def _with_labels(examples: Examples) -> Labels:
     """The given label is one more vote. If it only repeats them, just where there is none."""
     assert examples.votes is not None
     votes, labels = examples.votes, examples.labels
-    is_repeated = has_vote(examples) & _label_repeats_votes(examples)
+    is_repeated = _has_vote(examples) & _label_repeats_votes(examples)
     return np.column_stack([votes, np.where(is_repeated, MISSING, labels)])
 
 
 def _label_repeats_votes(examples: Examples) -> bool:
-    """Whether it is their majority, or one of them."""
+    """Whether it is their majority, one of the columns, or always one of a row's few votes."""
     assert examples.votes is not None
     votes, labels, classes = examples.votes, examples.labels, examples.classes
     tally = _cast(votes, classes) @ np.tile(np.eye(classes), (votes.shape[1], 1))
+    voted = tally.any(axis=1)
     outvoted = np.count_nonzero(tally[np.arange(len(labels)), labels] < tally.max(axis=1))
-    is_majority = outvoted <= 0.01 * np.count_nonzero(tally.any(axis=1))
-    return bool(is_majority or (votes == labels[:, None]).mean(axis=0).max() > 0.99)
+    is_majority = outvoted <= 0.01 * np.count_nonzero(voted)
+    repeats = votes == labels[:, None]
+    is_picked = repeats.any(axis=1)[voted].all() and tally.sum() <= _FEW_VOTES * voted.sum()
+    return bool(is_majority or is_picked or repeats.mean(axis=0).max() > 0.99)
 
 
 def _cast(votes: Labels, classes: int) -> sparse.csr_array:

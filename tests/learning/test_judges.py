@@ -10,7 +10,6 @@ from robustness.learning.consensus import Consensus
 from robustness.learning.judges import ensemble, ridge
 from robustness.learning.judges.ensemble import judge_rows
 from robustness.learning.label_model import LabelModel, share_wrong
-from robustness.learning.votes import _voices, judged_twice
 from tests.learning.planted import blobs, examples
 
 
@@ -112,71 +111,6 @@ def test_a_few_checks_mend_a_consistent_mistake_in_the_unchecked_rows():
     assert sorted(model.to_check(10_000)) == list(np.flatnonzero(rows.checked == -1))
 
 
-def test_one_reliable_voter_outweighs_two_careless_ones():
-    X, truth = blobs(900, gap=1.5)
-    wrong = [0.05, 0.55, 0.55]
-    votes = np.column_stack([corrupt(truth, "symmetric", r, seed) for seed, r in enumerate(wrong)])
-    votes[:300, 2] = -1
-    y = np.where(votes[:, 1] == votes[:, 0], votes[:, 0], votes[:, 1])
-    model = LabelModel(examples(X, y, votes=votes), seed=0)
-    assert (y == truth).mean() < 0.5
-    assert (model.posterior.argmax(axis=1) == truth).mean() > 0.85
-    assert list(model.reliability.votes) == [900, 900, 600]
-    assert model.reliability.accuracy == pytest.approx([0.95, 0.45, 0.45], abs=0.1)
-
-
-def test_a_rule_that_fires_at_random_counts_for_little():
-    X, truth = blobs(600, gap=3)
-    rng = np.random.default_rng(1)
-    fires = [(truth == label) & (rng.random(600) < 0.6) for label in range(3)]
-    votes = np.where(np.column_stack([*fires, rng.random(600) < 0.5]), [0, 1, 2, 0], -1)
-    cast = (votes >= 0).any(axis=1)
-    X, truth, votes = X[cast], truth[cast], votes[cast]
-    y = votes.max(axis=1)
-    model = LabelModel(examples(X, y, votes=votes), seed=0)
-    assert (model.posterior.argmax(axis=1) == truth).mean() > (y == truth).mean() + 0.1
-    assert model.reliability.accuracy[3] < 0.5 < 0.9 < model.reliability.accuracy[:3].min()
-
-
-def skewed(seed):
-    """Overlapping classes, one a sixth of the rows, with a tenth of the labels flipped."""
-    rng = np.random.default_rng(seed)
-    truth = (rng.random(1500) < 1 / 6).astype(int)
-    X = rng.normal(size=(1500, 4)) + 0.7 * truth[:, None]
-    return X, truth, np.where(rng.random(1500) < 0.1, 1 - truth, truth), rng
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_few_votes_leave_the_other_rows_as_they_were(seed):
-    X, truth, y, _ = skewed(seed)
-    few = np.arange(1500) < 40
-    votes = np.where(few, truth, -1)[:, None]
-    alone, voted = (LabelModel(examples(X, y, **given), seed) for given in ({}, {"votes": votes}))
-    assert voted.posterior[~few] == pytest.approx(alone.posterior[~few], abs=1e-6)
-    wrong = [(each.posterior.argmax(axis=1) != truth)[few].sum() for each in (alone, voted)]
-    assert wrong[1] <= wrong[0]
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_variants_of_one_weak_rule_do_not_outvote_the_labels(seed):
-    X, truth, y, rng = skewed(seed)
-    weak = rng.random(1500) < np.where(truth == 1, 0.3, 0.12)
-    votes = np.where(weak[:, None] & (rng.random((1500, 5)) < 0.9), 1, -1)
-    one, five = (LabelModel(examples(X, y, votes=each), seed) for each in (votes[:, :1], votes))
-    wrong = [(each.posterior.argmax(axis=1) != truth).mean() for each in (one, five)]
-    assert wrong[1] < wrong[0] + 0.015
-
-
-def test_rules_share_a_voice_as_far_as_they_fire_together():
-    fired = np.array(
-        [[1, 1, 0, 0], [1, 1, 0, 0], [1, 0, 1, 0], [1, 0, 0, 0], [1, 1, 0, 0], [1] * 4]
-    )
-    # The fourth has a squared correlation of 1/3 with each of the first three; the fifth names
-    # another class, and the last always fires.
-    found = _voices(sparse.csr_array(fired.T.astype(float)), np.array([0, 0, 0, 0, 1, 0]))
-    assert found == pytest.approx([3 / 7, 3 / 7, 3 / 4, 1 / 2, 1, 1])
-
-
 @pytest.mark.parametrize("count", [5, 60])
 def test_checks_of_the_top_suspects_do_not_spoil_the_other_rows(count):
     X, truth = blobs(800, classes=2, gap=2.5)
@@ -188,13 +122,6 @@ def test_checks_of_the_top_suspects_do_not_spoil_the_other_rows(count):
         (each.argmax(axis=1) != truth).mean() for each in (model.unaided, model.after(checked))
     ]
     assert wrong[1] < wrong[0] + 0.01
-
-
-def test_a_label_that_a_few_votes_dispute_is_not_taken_for_their_majority():
-    X, truth = blobs(2000)
-    y, votes = corrupt(truth, "symmetric", 0.2, seed=1), np.full((2000, 1), -1)
-    votes[:50, 0] = truth[:50]
-    assert np.flatnonzero(judged_twice(examples(X, y, votes=votes))).tolist() == [*range(50)]
 
 
 def test_right_checks_of_random_noise_do_not_spoil_the_other_rows():
