@@ -29,11 +29,15 @@ class Journal:
         model.load_state_dict(_under("model.", state))
         optimiser.resume(_under("moments.", state), int(state["step"]))
         torch.set_rng_state(state["dropout"])
+        if "gpu_dropout" in state:
+            torch.cuda.set_rng_state(state["gpu_dropout"], next(model.parameters()).device)
         return int(state["step"])
 
     def note(self, model: nn.Module, optimiser: Optimiser, step: int, steps: int) -> None:
         if step == steps or time.monotonic() - self._saved >= SAVE_EVERY_SECONDS:
             state = {"step": torch.tensor(step), "dropout": torch.get_rng_state()}
+            if (device := next(model.parameters()).device).type == "cuda":
+                state["gpu_dropout"] = torch.cuda.get_rng_state(device)
             state |= {f"model.{name}": each for name, each in model.state_dict().items()}
             if step < steps:
                 state |= {f"moments.{name}": each for name, each in optimiser.moments().items()}
