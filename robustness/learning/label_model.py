@@ -11,7 +11,7 @@ from robustness.learning.checks import CheckModel
 from robustness.learning.consensus import Consensus
 from robustness.learning.examples import MISSING, Examples
 from robustness.learning.features import Floats, Labels, Rows
-from robustness.learning.judges.ensemble import judge_rows
+from robustness.learning.judges.ensemble import MOST_ROWS, judge_rows
 from robustness.learning.noise_model import NoiseModel
 from robustness.learning.progress import Progress, silent
 from robustness.learning.votes import Reliability, reliability, vote_posterior, weighed_majority
@@ -48,7 +48,8 @@ class LabelModel:
         self.shown_rate = share_wrong(self.unaided, self._labels)
         if examples.votes is not None:
             # Without signal the labels pass for one class and its noise, which overrules any vote.
-            has_signal = NoiseModel(self._labels, list(self.opinions)).informative
+            some = taught.sample(taught.weighed_rows, MOST_ROWS, seed)
+            has_signal = NoiseModel(self._labels[some], list(self.opinions[:, some])).informative
             beliefs = self.beliefs if has_signal else None
             self.unaided = vote_posterior(examples, beliefs, self.unaided, self.shown_rate)
 

@@ -5,7 +5,7 @@ A voice is one over the number of voters that say the same, each by its squared 
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import ndimage, sparse
 
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Floats, Labels
@@ -51,8 +51,7 @@ def annotator_voices(votes: Labels, beliefs: Floats) -> Floats:
     less what the features' own doubt explains, and nothing if the features predict no annotator.
     """
     answers, sure = beliefs.argmax(axis=1), beliefs.max(axis=1)
-    medians = {answer: np.median(sure[answers == answer]) for answer in np.unique(answers)}
-    is_clear = sure >= np.vectorize(medians.get)(answers)
+    is_clear = sure >= np.take(ndimage.median(sure, answers, range(beliefs.shape[1])), answers)
     votes, answers, doubt = votes[is_clear], answers[is_clear], 1 - sure[is_clear].mean()
     sizes, voices = (votes != MISSING).sum(axis=0), np.ones(votes.shape[1])
     if not follows(votes, answers).any():
@@ -62,9 +61,8 @@ def annotator_voices(votes: Labels, beliefs: Floats) -> Floats:
     rows, voters = places = np.nonzero(votes != MISSING)
     departs = votes[places] != answers[rows]
     centred = departs - (np.bincount(voters, departs, len(compared)) / sizes[compared])[voters]
-    cast, errors = (
-        sparse.csr_array((each, places), votes.shape) for each in (np.ones(len(rows)), centred)
-    )
+    cast = sparse.csr_array((np.ones(len(rows)), places), votes.shape)
+    errors = sparse.csr_array((centred, places), votes.shape)
     shared = (cast.T @ cast).toarray()
     covariance = (errors.T @ errors).toarray() - doubt * (1 - doubt) * shared
     variances = np.maximum(covariance.diagonal(), _LEAST_VARIANCE * sizes[compared])
