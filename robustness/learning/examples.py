@@ -184,3 +184,7 @@ class Examples:
 
 def _midpoints(sizes: Rows) -> Floats:
     return np.cumsum(sizes) - sizes / 2
+
+
+def has_vote(votes: Labels) -> NDArray[np.bool_]:
+    return np.asarray((votes != MISSING).any(axis=1))

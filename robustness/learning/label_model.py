@@ -14,7 +14,7 @@ from robustness.learning.features import Floats, Labels, Rows
 from robustness.learning.judges.ensemble import MOST_ROWS, judge_rows
 from robustness.learning.noise_model import NoiseModel
 from robustness.learning.progress import Progress, silent
-from robustness.learning.votes import Reliability, reliability, vote_posterior, weighed_majority
+from robustness.learning.votes import Reliability, Voters, reliability, vote_posterior
 
 
 class LabelModel:
@@ -33,8 +33,9 @@ class LabelModel:
         alone: bool = False,
     ) -> None:
         self.examples, self._seed = examples, seed
+        voters = None if examples.votes is None else Voters(examples)
         # No judge sees a checked label, so the checks also show how far judges can be trusted.
-        self._labels = examples.labels if examples.votes is None else weighed_majority(examples)
+        self._labels = examples.labels if voters is None else voters.majority
         taught = replace(examples, labels=self._labels)
         self.ensemble, ours = judge_rows(taught, seed, progress, jobs, train=not alone)
         #: Judges by rows by classes: ours, then the others.
@@ -46,12 +47,12 @@ class LabelModel:
         self.unaided = self.consensus.posterior(self.opinions, self._labels)
         #: The noise that the features show. What votes show says nothing of mistakes they share.
         self.shown_rate = share_wrong(self.unaided, self._labels)
-        if examples.votes is not None:
+        if voters is not None:
             # Without signal the labels pass for one class and its noise, which overrules any vote.
             some = taught.sample(taught.weighed_rows, MOST_ROWS, seed)
             has_signal = NoiseModel(self._labels[some], list(self.opinions[:, some])).informative
             beliefs = self.beliefs if has_signal else None
-            self.unaided = vote_posterior(examples, beliefs, self.unaided, self.shown_rate)
+            self.unaided = vote_posterior(voters, beliefs, self.unaided, self.shown_rate)
 
     @cached_property
     def posterior(self) -> Floats:

@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.special import softmax
 
 from robustness.learning.balance import class_weights
-from robustness.learning.examples import MISSING, Examples
+from robustness.learning.examples import MISSING, Examples, has_vote
 from robustness.learning.features import Floats, Labels
 from robustness.learning.likelihood import evidence_of
 from robustness.learning.voices import (
@@ -46,52 +46,58 @@ class Reliability:
     accuracy: Floats
 
 
-class _Voters:
+class Voters:
     """The columns of the votes, and the given label as the last."""
 
-    def __init__(self, examples: Examples, beliefs: Floats | None = None) -> None:
-        votes, classes = _with_labels(examples), examples.classes
+    def __init__(self, examples: Examples) -> None:
+        assert examples.votes is not None
+        self.classes = classes = examples.classes
+        self.unvoted = ~has_vote(examples.votes)
+        self.label_repeats = _label_repeats_votes(examples)
+        self._votes = votes = _with_labels(examples, self.label_repeats)
         self.cast = _cast(votes, classes)
         used = np.asarray(self.cast.sum(axis=0)).reshape(-1, classes)
         self.is_rule = ((used > 0).sum(axis=1) == 1) & (used.sum(axis=1) >= _FEWEST_FIRINGS)
         #: The class that each names most.
         self.named = used.argmax(axis=1)
-        rules, self.voices = np.flatnonzero(self.is_rule), np.ones(len(used))
+        rules, self._rule_voices = np.flatnonzero(self.is_rule), np.ones(len(used))
         fired = self.cast[:, rules * classes + self.named[rules]]
-        self.voices[rules] = rule_voices(fired, self.named[rules])
-        if beliefs is not None:
-            self.voices[~self.is_rule] = annotator_voices(votes[:, ~self.is_rule], beliefs)
+        self._rule_voices[rules] = rule_voices(fired, self.named[rules])
         # One who answers every row blindly would tip every tie the same way.
-        is_blind = ~follows(votes, examples.labels, errors=2)
-        is_blind &= used.sum(axis=1) > _NEARLY_ALL * len(votes)
-        self.tally = self.cast @ np.kron((self.voices * ~is_blind)[:, None], np.eye(classes))
+        self._is_blind = ~follows(votes, examples.labels, errors=2)
+        self._is_blind &= used.sum(axis=1) > _NEARLY_ALL * len(votes)
+        given = np.eye(classes)[examples.labels]
+        #: The class with the most voices. The given label has half a voice more, to settle a tie.
+        self.majority: Labels = (self.tally(self._rule_voices) + given / 2).argmax(axis=1)
 
+    def voices(self, beliefs: Floats) -> Floats:
+        """The annotators' too, which take the features to tell."""
+        voices = self._rule_voices.copy()
+        voices[~self.is_rule] = annotator_voices(self._votes[:, ~self.is_rule], beliefs)
+        return voices
 
-def weighed_majority(examples: Examples) -> Labels:
-    """The class with the most voices. The given label has half a voice more, to settle a tie."""
-    given = np.eye(examples.classes)[examples.labels]
-    return np.asarray((_Voters(examples).tally + given / 2).argmax(axis=1))
+    def tally(self, voices: Floats) -> Floats:
+        counted = (voices * ~self._is_blind)[:, None]
+        return np.asarray(self.cast @ np.kron(counted, np.eye(self.classes)))
 
 
 def vote_posterior(
-    examples: Examples, beliefs: Floats | None, without_votes: Floats, shown_rate: float
+    voters: Voters, beliefs: Floats | None, without_votes: Floats, shown_rate: float
 ) -> Floats:
     """`beliefs` are None if the features tell nothing. Unvoted rows start from `without_votes`."""
-    classes, unvoted = examples.classes, ~_has_vote(examples)
-    is_repeated = _label_repeats_votes(examples)
+    classes, unvoted = voters.classes, voters.unvoted
     if beliefs is None:
-        counts = np.bincount(weighed_majority(examples), minlength=classes)
-        beliefs = np.tile(counts / counts.sum(), (len(examples), 1))
-    elif is_repeated:
+        counts = np.bincount(voters.majority, minlength=classes)
+        beliefs = np.tile(counts / counts.sum(), (len(unvoted), 1))
+    elif voters.label_repeats:
         # Real voters fall back on the common classes, and here no other label would show it.
         leaning = beliefs * class_weights(beliefs, shown_rate) ** (1 - unvoted.mean())
         beliefs = np.asarray(leaning / leaning.sum(axis=1, keepdims=True))
-    voters = _Voters(examples, beliefs)
-    cast, is_rule, voices = voters.cast, voters.is_rule, voters.voices
+    cast, is_rule, voices = voters.cast, voters.is_rule, voters.voices(beliefs)
     prior, right = evidence_of(beliefs), np.eye(classes)
     # The rules whose silence counts. A label that was made from them has counted it already.
-    heard = is_rule & (not is_repeated)
-    posterior = softmax(prior + voters.tally, axis=1)
+    heard = is_rule & (not voters.label_repeats)
+    posterior = softmax(prior + voters.tally(voices), axis=1)
     for _ in range(_ROUNDS):
         # By voter, vote and true class.
         counts = (cast.T @ posterior).reshape(-1, classes, classes)
@@ -122,27 +128,24 @@ def judged_twice(examples: Examples) -> NDArray[np.bool_]:
     """The rows with a second opinion. A vote that the label only repeats is none."""
     if examples.votes is None:
         return np.zeros(len(examples), bool)
-    return np.asarray((_with_labels(examples) != MISSING).sum(axis=1) > 1)
+    votes = _with_labels(examples, _label_repeats_votes(examples))
+    return np.asarray((votes != MISSING).sum(axis=1) > 1)
 
 
 def seem_unrelated(votes: Labels, labels: Labels) -> bool:
     """Whether the votes agree with the labels as little as those on other rows would."""
-    if (count := np.count_nonzero((votes != MISSING).any(axis=1))) < FEWEST_TO_COMPARE:
+    count = np.count_nonzero(has_vote(votes))
+    if count < FEWEST_TO_COMPARE or follows(votes, labels).any():
         return False
     gain, most = np.sum(beyond_chance(votes, labels), axis=1)
-    return not follows(votes, labels).any() and bool(gain < most * min(3 / np.sqrt(count), 0.2))
+    return bool(gain < most * min(3 / np.sqrt(count), 0.2))
 
 
-def _has_vote(examples: Examples) -> NDArray[np.bool_]:
-    assert examples.votes is not None
-    return np.asarray((examples.votes != MISSING).any(axis=1))
-
-
-def _with_labels(examples: Examples) -> Labels:
+def _with_labels(examples: Examples, label_repeats: bool) -> Labels:
     """The given label is one more vote. If it only repeats them, just where there is none."""
     assert examples.votes is not None
     votes, labels = examples.votes, examples.labels
-    is_repeated = _has_vote(examples) & _label_repeats_votes(examples)
+    is_repeated = has_vote(votes) & label_repeats
     return np.column_stack([votes, np.where(is_repeated, MISSING, labels)])
 
 
@@ -151,7 +154,7 @@ def _label_repeats_votes(examples: Examples) -> bool:
     assert examples.votes is not None
     votes, labels, classes = examples.votes, examples.labels, examples.classes
     tally = _cast(votes, classes) @ np.tile(np.eye(classes), (votes.shape[1], 1))
-    voted = tally.any(axis=1)
+    voted = has_vote(votes)
     outvoted = np.count_nonzero(tally[np.arange(len(labels)), labels] < tally.max(axis=1))
     is_majority = outvoted <= 0.01 * np.count_nonzero(voted)
     repeats = votes == labels[:, None]

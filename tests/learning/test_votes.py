@@ -8,7 +8,7 @@ from robustness import corrupt
 from robustness.learning import voices
 from robustness.learning.label_model import LabelModel, share_wrong
 from robustness.learning.voices import rule_voices
-from robustness.learning.votes import judged_twice, vote_posterior, weighed_majority
+from robustness.learning.votes import Voters, judged_twice, vote_posterior
 from tests.learning.planted import blobs, examples
 
 
@@ -132,7 +132,7 @@ def test_a_label_that_is_each_rows_first_vote_is_not_counted_twice():
 def test_one_who_always_gives_the_same_answer_tips_no_tie():
     (X, truth), rng = blobs(600, 2), np.random.default_rng(1)
     y, votes = flipped(truth, 0.2, rng), np.column_stack([flipped(truth, 0.2, rng), [1] * 600])
-    assert np.array_equal(weighed_majority(examples(X, y, votes=votes)), y)
+    assert np.array_equal(Voters(examples(X, y, votes=votes)).majority, y)
 
 
 @pytest.mark.filterwarnings("error")
@@ -146,5 +146,5 @@ def test_any_pattern_of_votes_gives_each_row_its_chances():
         votes = np.where(is_cast, kinds[:, rng.integers(3, size=voters)], -1)
         alone = 0.8 * np.eye(classes)[y] + 0.2 / classes
         beliefs = [alone, rng.dirichlet([0.5] * classes, rows), None][seed % 3]
-        posterior = vote_posterior(examples(X, y, votes=votes), beliefs, alone, 0.1)
+        posterior = vote_posterior(Voters(examples(X, y, votes=votes)), beliefs, alone, 0.1)
         assert posterior.sum(axis=1) == pytest.approx(np.ones(rows))

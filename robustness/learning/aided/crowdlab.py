@@ -3,7 +3,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from robustness.learning.examples import MISSING
+from robustness.learning.examples import MISSING, has_vote
 from robustness.learning.mitigations import mitigation
 from robustness.learning.training import Fit, Training
 
@@ -15,7 +15,7 @@ def crowdlab(training: Training) -> Fit:
 
     votes, labels = training.examples.votes, training.labels.copy()
     assert votes is not None
-    voted = (votes != MISSING).any(axis=1)
+    voted = has_vote(votes)
     cast = pd.DataFrame(np.where(votes == MISSING, np.nan, votes)[voted]).dropna(axis=1, how="all")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # of annotators who share no row with others

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from robustness.learning.examples import MISSING
+from robustness.learning.examples import MISSING, has_vote
 from robustness.learning.features import Floats, Labels
 from robustness.learning.mitigations import mitigation
 from robustness.learning.training import Fit, Training
@@ -36,4 +36,4 @@ def likely_classes(votes: Labels, labels: Labels, classes: int) -> Floats:
         counts = (flat.T @ shares).reshape(*cast.shape[1:], classes) + _SMOOTHING
         logs = np.log(counts / counts.sum(axis=1, keepdims=True)).reshape(-1, classes)
         shares = softmax(flat @ logs + np.log(shares.mean(axis=0) + 1e-9), axis=1)
-    return np.asarray(np.where((votes != MISSING).any(axis=1, keepdims=True), shares, start))
+    return np.asarray(np.where(has_vote(votes)[:, None], shares, start))
