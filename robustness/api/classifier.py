@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 
 from robustness.api.diagnosis import SILENT_SECONDS, Diagnosis
-from robustness.api.labelled import is_texts, labelled
+from robustness.api.labelled import Texts, is_texts, labelled
 from robustness.errors import InputError, Unsupported
 from robustness.learning.cure import FEWEST_ROWS, chances_of, cure
 from robustness.learning.features import Features, Floats, row_count
@@ -140,7 +140,8 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):
         if reset:  # of an earlier fit, since texts and records have no columns
             self.__dict__.pop("n_features_in_", None)
             self.__dict__.pop("feature_names_in_", None)
-        if is_texts(X):
+        # A batch of texts may hold nothing but gaps.
+        if is_texts(X) or (not reset and isinstance(self._encoding.schema, Texts) and row_count(X)):
             return X
         if hasattr(X, "to_pandas"):  # pyarrow and polars
             X = X.to_pandas()

@@ -1,5 +1,6 @@
 """What `robustness diagnose` says about labels, for data in memory."""
 
+import warnings
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,7 @@ from robustness.api.inputs import Classes
 from robustness.api.labelled import Labelled, common_index, labelled
 from robustness.api.training import require_seed
 from robustness.diagnosis.choice import compare_recipes, mitigations_to_try
+from robustness.diagnosis.doubts import UNRELATED
 from robustness.diagnosis.noise import NoiseSummary, describe_noise
 from robustness.errors import InputError
 from robustness.learning.cure import model_labels
@@ -89,6 +91,8 @@ class Diagnosis:
         self._y, self._seed = y, rows.training.seed
         # Without the fits that the training has kept.
         self._source = label_model or Training(rows.training.trainer, rows.training.examples)
+        if label_model and label_model.checks_seem_unrelated:
+            warnings.warn(UNRELATED, stacklevel=3)
 
     @property
     def noise_rate(self) -> float:

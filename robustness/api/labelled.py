@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from robustness.api import cautions
 from robustness.api.inputs import Classes, user_learner
-from robustness.diagnosis.rechecks import doubt_of_checks
+from robustness.diagnosis.doubts import doubt_of_checks
 from robustness.errors import InputError, suggest
 from robustness.learning.copies import seeded, untrained
 from robustness.learning.examples import MISSING, Examples
@@ -109,9 +109,9 @@ def is_texts(X: Any) -> bool:
     return all(map(pd.api.types.is_scalar, X)) and any(isinstance(cell, str) for cell in X)
 
 
-class _Texts:
+class Texts:
     def apply(self, rows: Any) -> pd.DataFrame:
-        if not (is_texts(rows) or pd.isna(np.asarray(rows, dtype=object)).all()):
+        if not (is_texts(rows) or (np.ndim(rows) == 1 and all(map(pd.isna, rows)))):
             raise InputError("the model was trained on a list of texts, and X is not one")
         return pd.DataFrame({"text": pd.array(list(rows), dtype="string")})
 
@@ -125,7 +125,7 @@ class _Flattened:
 def _reader(X: Any) -> Any:
     """What gives X's columns their types, unless they are plain numbers."""
     if is_texts(X):
-        return _Texts()
+        return Texts()
     if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
         return _Flattened()
     if hasattr(X, "toarray"):

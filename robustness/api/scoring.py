@@ -9,7 +9,7 @@ import pandas as pd
 
 from robustness.api.inputs import Classes
 from robustness.api.labelled import checked_codes, class_codes, common_index
-from robustness.diagnosis.rechecks import doubt_of_checks
+from robustness.diagnosis.doubts import doubt_of_sample
 from robustness.diagnosis.scoring import METRICS, Strata, estimate, sampling_doubt
 from robustness.errors import InputError, suggest
 from robustness.learning.examples import MISSING
@@ -75,7 +75,7 @@ def true_score(y: Any, predicted: Any, checked: Any, metric: str = "accuracy") -
     strata = Strata.of(classes.codes, guesses, len(names))
     seen = strata.count(truth)
     checks = int(seen.sum())
-    if doubt := doubt_of_checks(truth, classes.codes):
+    if doubt := doubt_of_sample(truth, classes.codes):
         warnings.warn(doubt, stacklevel=2)
     if checks < len(truth):
         if doubt := sampling_doubt(strata, seen, [repr(name) for name in names]):

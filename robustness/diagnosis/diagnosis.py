@@ -7,6 +7,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from robustness.diagnosis.choice import Choice, compare_recipes, mitigations_to_try
+from robustness.diagnosis.doubts import UNRELATED
 from robustness.diagnosis.evidence import Evidence
 from robustness.diagnosis.matching import ROW, class_names, id_heading
 from robustness.diagnosis.noise import NoiseSummary, describe_noise
@@ -58,4 +59,6 @@ def diagnose_table(
         noise = describe_noise(model, names, seed, list(evidence.ballots), earlier)
         rows = model.to_check(to_check)
         choice = compare_recipes(model, mitigations, seed, progress)
+    if model.checks_seem_unrelated:
+        evidence = evidence.warned(UNRELATED)
     return TableDiagnosis(evidence, seed, noise, rows, model.posterior[rows], choice)

@@ -19,6 +19,8 @@ from robustness.tables.remarks import Remarks
 from robustness.tables.roles import VOTES
 from robustness.tables.table import Table, is_free_text
 
+_OFTEN = 0.1
+
 
 @dataclass(frozen=True)
 class Sources:
@@ -55,6 +57,9 @@ class Evidence:
         values = (as_text(cells) if is_plain(cells) else cells).to_pylist()
         return ["" if value is None else str(value) for value in values]
 
+    def warned(self, sentence: str) -> "Evidence":
+        return replace(self, table=replace(self.table, warnings=(*self.table.warnings, sentence)))
+
     def examples(self) -> Examples:
         votes: Any = np.array([*self.ballots.values()]).T
         return replace(
@@ -80,6 +85,20 @@ def read_evidence(sources: Sources) -> Evidence:
     notes, warnings = (*table.notes, *remarks.notes), (*table.warnings, *remarks.warnings)
     table = replace(table, notes=notes, warnings=warnings)
     evidence = Evidence(sources, table, found.raw, rounds, ballots, columns)
+    if sources.options.group_column is None and _are_labelled_one_by_one(table):
+        evidence = evidence.warned(
+            "Equal rows often differ in their label, so each may have been labelled afresh. Then "
+            "give --duplicates keep: kept together, they are all corrected alike, right or wrong."
+        )
     if sources.embeddings and not evidence.text_columns:
         raise InputError("embeddings are for free text, and no column was read as such (--text).")
     return evidence
+
+
+def _are_labelled_one_by_one(table: Table) -> bool:
+    """Whether the table's groups, which are its equal rows, hold many copies that disagree."""
+    if table.groups is None:
+        return False
+    codes, copies = table.labels.cat.codes, table.groups.duplicated()
+    differs = (codes != codes.groupby(table.groups).transform("first"))[copies]
+    return bool(copies.mean() >= _OFTEN and differs.mean() >= _OFTEN)

@@ -13,6 +13,7 @@ from robustness.diagnosis.near_copies import share_of_near_copies
 from robustness.diagnosis.rates import Certainty, Rate
 from robustness.diagnosis.rounds import LastRound, last_round
 from robustness.diagnosis.standing import Standing, standing
+from robustness.learning.checks import can_teach
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Labels, Rows
 from robustness.learning.label_model import LabelModel
@@ -83,6 +84,11 @@ class NoiseSummary:
         return np.asarray(self.checked != MISSING)
 
     @property
+    def is_taught(self) -> bool:
+        """Whether checks speak for the unchecked rows."""
+        return can_teach(self.checked, self.labels)
+
+    @property
     def open_suspects(self) -> Rows:
         """The flagged rows that nobody has checked, worst first."""
         order = self.standing.order
@@ -101,7 +107,7 @@ def describe_noise(
     checked = nothing if model.examples.checked is None else model.examples.checked
     known, grounds = checked != MISSING, rates.Grounds(model)
     under = partial(standing, model, grounds, seed=seed)
-    now, rechecks = under(checked), None
+    now, rechecks, teach = under(checked), None, can_teach(checked, labels)
     if known.any():
         earlier = nothing if earlier is None else earlier
         rechecks = Rechecks(
@@ -123,13 +129,13 @@ def describe_noise(
         labels,
         checked,
         now,
-        grounds.certainty(now.rate, rechecks is not None),
+        grounds.certainty(now.rate, teach),
         float(grounds.features.disagrees.mean()),
         [ClassNoise(name, int(rows), rate, int(flags)) for name, rows, rate, flags in by_class],
         *confusions(grounds.features, list(names), is_noisy),
         rechecks,
         _annotators(model, voters, checked),
-        0.0 if rechecks else share_of_near_copies(model.examples, seed),
+        0.0 if teach else share_of_near_copies(model.examples, seed),
     )
 
 

@@ -138,6 +138,15 @@ def aided_rate(
     return Rate(estimate, max(_unless_negligible(low, high), float(wrong.mean())), high)
 
 
+def own_rate(
+    scores: Floats, known: NDArray[np.bool_], wrong: NDArray[np.bool_], unaided: Rate
+) -> Rate:
+    """After checks that speak for their own rows alone. What they found may come on top."""
+    found = float(wrong.mean())
+    high = found + min(unaided.high, 1 - known.mean())
+    return _around(np.where(known, wrong, scores).mean(), max(unaided.low, found), high)
+
+
 def _unless_negligible(low: float, high: float) -> float:
     return low if low >= max(_NEGLIGIBLE, _NEGLIGIBLE_OF_HIGH * high) else 0.0
 

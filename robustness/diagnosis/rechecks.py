@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from robustness.diagnosis.doubts import doubt_of_checks
 from robustness.diagnosis.matching import LEFT_OUT, NO_CLASS, Sheet, class_names
 from robustness.errors import InputError, suggest
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Labels
-from robustness.learning.votes import seem_unrelated
 from robustness.tables.options import ReadOptions
 from robustness.tables.remarks import Remarks, counted, listed, quoted
 from robustness.tables.sources import read_file
@@ -18,7 +18,6 @@ from robustness.tables.table import Table
 CHECKED = "checked"
 #: The page saves its format's number in this column. A user's own file needs none.
 FORMAT_COLUMN, FORMAT = "robustness_format", 1
-_FEWEST_TO_DOUBT = 10
 
 
 def read_rounds(paths: Sequence[Path], table: Table, remarks: Remarks) -> list[Labels]:
@@ -104,35 +103,7 @@ def _matched(sheet: Sheet, remarks: Remarks) -> Labels:
         )
     if doubt := doubt_of_checks(checked, labels):
         remarks.warnings.append(doubt)
-    elif known.all():
-        remarks.warnings.append(
-            "Every row counts as checked. If nobody looked at some, leave their answer empty, or "
-            "the rate comes out too low."
-        )
     return checked
-
-
-def doubt_of_checks(checked: Labels, labels: Labels) -> str | None:
-    """What shows that these may not be the right labels of all the rows that someone looked at."""
-    known = checked != MISSING
-    answers, given = checked[known], labels[known]
-    if len(answers) < _FEWEST_TO_DOUBT:
-        return None
-    if (answers != given).all():
-        return (
-            "Every re-checked label was wrong. If rows that proved right were left out, add them, "
-            "or the estimate will be far off."
-        )
-    is_tick = (answers == answers[0]).all() and (answers != given).mean() > 0.25
-    is_mask = (
-        known.all() and len(np.unique(answers)) == 2 and seem_unrelated(checked[:, None], labels)
-    )
-    if is_tick or is_mask:
-        return (
-            "The checks look like ticks that say where someone looked. They must be the right "
-            "labels there, and gaps elsewhere, or the estimate will be far off."
-        )
-    return None
 
 
 def require_known_format(cells: Sequence[str]) -> None:

@@ -8,6 +8,7 @@ from scipy.stats import binomtest
 
 from robustness.diagnosis.rates import Rate
 from robustness.diagnosis.standing import Standing, held_out
+from robustness.learning.checks import can_teach
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Labels
 from robustness.learning.label_model import LabelModel
@@ -33,8 +34,12 @@ def last_round(
     model: LabelModel, earlier: Labels, checked: Labels, before: Standing, now: Standing, seed: int
 ) -> LastRound:
     rows, labels = checked != earlier, model.examples.labels
-    is_first = (earlier == MISSING).all()
-    guesses = now.guesses[rows] if is_first else held_out(model, earlier, checked, seed).argmax(1)
+    if not can_teach(checked, labels):
+        guesses = before.best[rows]
+    elif (earlier == MISSING).all():
+        guesses = now.guesses[rows]
+    else:
+        guesses = held_out(model, earlier, checked, seed).argmax(axis=1)
     was_right, is_right = before.best[rows] == checked[rows], guesses == checked[rows]
     return LastRound(
         int(rows.sum()),

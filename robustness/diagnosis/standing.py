@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 
 from robustness.diagnosis import rates
 from robustness.diagnosis.rates import Grounds, Rate
+from robustness.learning.checks import can_teach
 from robustness.learning.examples import MISSING, sampler
 from robustness.learning.features import Floats, Labels, Rows
 from robustness.learning.label_model import LabelModel
@@ -32,7 +33,7 @@ class Standing:
     suggested: Labels
     #: The suggested class where the evidence makes that likelier than the label.
     best: Labels
-    #: Each row's likeliest class. For a checked row it is guessed without that row's answer.
+    #: Each row's likeliest class. Where checks teach, a checked row's is guessed without its own.
     guesses: Labels
 
 
@@ -42,17 +43,20 @@ def standing(model: LabelModel, grounds: Grounds, checked: Labels, seed: int) ->
     posterior = model.posterior if is_own else model.after(checked)
     others = np.where(np.eye(model.examples.classes, dtype=bool)[labels], -_TINY, posterior)
     odds, wrong = _odds_wrong(posterior, labels), known & (checked != labels)
-    rate, blind = grounds.rate, posterior
-    if known.any():
+    teaches, blind = can_teach(checked, labels), posterior
+    rate = grounds.rate
+    before = _with_sum(_odds_wrong(model.unaided, labels), rate.estimate * len(labels))
+    if teaches:
         # The checks show how far the posterior can be believed only where it has not seen them.
         blind = posterior.copy()
         blind[known] = held_out(model, np.full(len(labels), MISSING), checked, seed)
-        before = _with_sum(_odds_wrong(model.unaided, labels), rate.estimate * len(labels))
         odds_before, odds_after = logit(before.clip(_TINY, 1 - _TINY)), _odds_wrong(blind, labels)
         # What they have taught counts as far as it tells their wrong labels from their right ones.
         gain = _fit(odds_after[known], wrong[known]) - _fit(odds_before[known], wrong[known])
         doubt = expit(odds_before + expit(gain - _LEAST_GAIN) * (odds_after - odds_before))
         rate = rates.aided_rate(doubt, known, wrong, rate, seed)
+    elif known.any():
+        rate = rates.own_rate(before, known, wrong, rate)
     scores = wrong.astype(float)
     scores[~known] = _with_sum(odds[~known], rate.estimate * len(labels) - wrong.sum())
     order = np.argsort(-np.where(known, np.where(wrong, np.inf, -np.inf), odds), kind="stable")
@@ -61,7 +65,9 @@ def standing(model: LabelModel, grounds: Grounds, checked: Labels, seed: int) ->
     # A row can be doubted without any one other class being likelier than its label.
     share = others.max(axis=1) / np.maximum(others.clip(0).sum(axis=1), _TINY)
     # No label is changed on the strength of the estimate's conventional part.
-    firm = scores if known.any() else _with_sum(odds, grounds.explained * len(labels))
+    firm = scores.copy()
+    if not teaches:
+        firm[~known] = _with_sum(odds[~known], grounds.explained * len(labels) - wrong.sum())
     best = np.where((firm * share > 1 - firm) & (grounds.judged | known), suggested, labels)
     return Standing(rate, scores, order, flagged, suggested, best, blind.argmax(axis=1))
 

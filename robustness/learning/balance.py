@@ -18,7 +18,7 @@ _PLAIN_RATE = 0.25
 
 
 def class_weights(beliefs: Floats, noise_rate: float) -> Floats:
-    """Without checks: as far towards the rare classes as costs little if the beliefs are right.
+    """As far towards the rare classes as costs little if the beliefs are right.
 
     Real annotators and rules fall back on the common classes, which no model of the labels alone
     can see, so the aim is even classes. Noise that does show has been taken out of the beliefs, so
@@ -27,7 +27,7 @@ def class_weights(beliefs: Floats, noise_rate: float) -> Floats:
     insurance = _INSURANCE * np.sqrt(min(_FEW_ROWS / len(beliefs), 1))
     beliefs = beliefs[:: math.ceil(len(beliefs) / _MOST_ROWS)]
     shown = min(noise_rate / _PLAIN_RATE, 1)
-    aim = shown * np.log(matching_shares(beliefs, beliefs.mean(axis=0)))
+    aim = shown * np.log(_matching_shares(beliefs, beliefs.mean(axis=0)))
     aim -= 1.2 * (1 - shown) * evidence_of(beliefs).mean(axis=0)
     steps = [np.exp(step * (aim - aim.max())) for step in np.linspace(0, 1, 25)]
     scores = np.array([_expected_macro_f1(beliefs, weights) for weights in steps])
@@ -47,7 +47,7 @@ def best_cut(beliefs: Floats) -> Floats:
     return np.array([cut, 1 - cut])
 
 
-def matching_shares(chances: Floats, shares: Floats) -> Floats:
+def _matching_shares(chances: Floats, shares: Floats) -> Floats:
     """Such that each class is predicted about as often as it occurs."""
     logs = np.log(chances[:: math.ceil(len(chances) / _MOST_ROWS)] + 1e-9)
     offsets = np.zeros(len(shares))

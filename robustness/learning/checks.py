@@ -16,6 +16,7 @@ from robustness.learning.examples import MISSING, sampler
 from robustness.learning.features import Features, Floats, Labels, Rows
 from robustness.learning.judges.views import Viewer
 from robustness.learning.likelihood import evidence_of
+from robustness.learning.votes import seem_unrelated
 
 #: The prior mean and spread of the weight of each line of `_evidence`.
 _MEANS, _SPREADS = np.array([0.45, 0.4, 0, 0]), np.array([0.3, 0.4, 1, 1])
@@ -30,6 +31,28 @@ _SHARES, _MOST_TRIED, _FOLDS = np.linspace(0, 1, 5), 400, 5
 #: In log-likelihood, so that one slip of the checker does not settle the share.
 _WORST_GUESS = -7
 _MOST_LANDMARKS, _MOST_CHECKS, _CANDIDATES, _BATCH_ROWS = 1_000, 10_000, 1_500, 5_000
+_NEARLY_ALL = 0.9
+
+
+def can_teach(checked: Labels, labels: Labels) -> bool:
+    """Whether there are checks, and they do not seem picked by their answer.
+
+    A list of corrections would teach that all labels are wrong, and a list of confirmed cases that
+    all rows are cases. The commonest class may fill most of a fair sample, though.
+    """
+    if not (known := checked != MISSING).any():
+        return False
+    answers, given, sizes = checked[known], labels[known], np.bincount(labels)
+    shares = np.bincount(answers) / len(answers)
+    if shares.max() >= (1 if shares.argmax() == sizes.argmax() else _NEARLY_ALL):
+        return False
+    return bool((answers != given).mean() < _NEARLY_ALL) or _renames(answers, given, len(sizes))
+
+
+def _renames(answers: Labels, given: Labels, classes: int) -> bool:
+    """Whether the classes just have each other's names. Of two, any corrections look so."""
+    counts = {len(np.unique(each)) for each in (answers, given, given * classes + answers)}
+    return classes > 2 and counts == {classes}
 
 
 @dataclass(frozen=True)
@@ -60,15 +83,18 @@ class CheckModel:
         posterior[known] = np.eye(classes)[checked[known]]
         return posterior
 
-    def to_check(self, count: int, checked: Labels) -> Rows:
-        """One by one, the row whose check would settle most about all the open rows."""
-        doubt = np.maximum(1 - (self.posterior(checked) ** 2).sum(axis=1), 1e-3)
+    def to_check(self, count: int, checked: Labels, lessons: Labels) -> Rows:
+        """One by one, the row whose check would settle most about all the open rows.
+
+        `lessons` are the checks to learn from.
+        """
+        doubt = np.maximum(1 - (self.posterior(lessons) ** 2).sum(axis=1), 1e-3)
         rng, unchecked = sampler(self.seed), np.flatnonzero(checked == MISSING)
         # A draw in proportion to doubt, which also orders the rows beyond the planned ones.
         drawn = unchecked[np.argsort(rng.exponential(size=len(unchecked)) / doubt[unchecked] ** 2)]
         if not (planned := min(count, len(drawn), _CANDIDATES // 3)):
             return drawn[:0]
-        rows, known = drawn[:_CANDIDATES], rng.permutation(np.flatnonzero(checked != MISSING))
+        rows, known = drawn[:_CANDIDATES], rng.permutation(np.flatnonzero(lessons != MISSING))
         covariance = self._kernel(rows, rows)
         if len(known := known[:_MOST_LANDMARKS]):
             across = self._kernel(known, rows)
@@ -76,7 +102,15 @@ class CheckModel:
             covariance -= across.T @ np.linalg.solve(among, across)
         picked = _most_telling(covariance, _CHECK_NOISE / doubt[rows], doubt[rows] ** 2, planned)
         ranked = np.r_[rows[picked], np.delete(drawn, picked)]
-        return self._with_trusted_rows(ranked, np.flatnonzero(checked != MISSING))[:count]
+        return self._with_trusted_rows(ranked, np.flatnonzero(lessons != MISSING))[:count]
+
+    def seem_unrelated(self, checked: Labels) -> bool:
+        """Whether even each class's likelier labels agree with the checks only by chance."""
+        doubt = self._suspicion()
+        medians = [np.median(doubt[self.labels == label]) for label in np.unique(self.labels)]
+        usual = np.take(medians, np.unique(self.labels, return_inverse=True)[1])
+        trusted = doubt <= np.minimum(usual, 0.5)
+        return seem_unrelated(checked[trusted, None], self.labels[trusted])
 
     def _with_trusted_rows(self, ranked: Rows, known: Rows) -> Rows:
         """Every third row is a random trusted one, until the checks speak for those too."""

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from robustness.errors import Unsupported
-from robustness.learning.balance import best_cut, class_weights, matching_shares
+from robustness.learning.balance import best_cut, class_weights
+from robustness.learning.checks import can_teach
 from robustness.learning.consensus import Consensus
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Encoding, Features, Floats
@@ -19,6 +20,7 @@ from robustness.learning.progress import Progress, silent
 from robustness.learning.recipes import FEWEST_ROWS
 from robustness.learning.rule_sum.model import RuleSum
 from robustness.learning.scoring import probabilities_of
+from robustness.learning.text_weights import weighed_features
 from robustness.learning.training import Fit, Predictor, Training
 
 #: A smaller share of a soft label is left out, since each repeats its row.
@@ -60,13 +62,13 @@ class CuredModel:
 
 def model_labels(training: Training, progress: Progress = silent, jobs: int = 1) -> LabelModel:
     """The model is a judge too, unless it has no probabilities or is much like one of ours."""
-    others = []
+    others, features = [], weighed_features(training.examples, training.seed)
     if not isinstance(training.trainer.learner, LightGBM):
         try:
-            others = [training.out_of_fold()]
+            others = [training.reading(features).out_of_fold()]
         except Unsupported:
             others = []
-    return LabelModel(training.examples, training.seed, others, progress, jobs)
+    return LabelModel(training.examples, training.seed, others, progress, jobs, features=features)
 
 
 def cure(
@@ -92,9 +94,10 @@ def chances_of(predictor: Predictor, features: Features, classes: int) -> Floats
 def cured(
     training: Training, label_model: LabelModel, progress: Progress = silent, jobs: int = 1
 ) -> CuredModel:
+    training = training.reading(label_model.features)
     examples, posterior = training.examples, label_model.posterior
     is_checked = np.zeros(len(examples), bool)
-    if examples.checked is not None:
+    if examples.checked is not None and can_teach(examples.checked, examples.labels):
         is_checked = examples.checked != MISSING
     is_aided = is_checked.any() or examples.votes is not None
     ensemble, consensus, beliefs = label_model.ensemble, label_model.consensus, label_model.beliefs
@@ -117,16 +120,10 @@ def cured(
         beliefs = consensus.beliefs(opinions)
     elif len(label_model.opinions) > len(ensemble):
         own_judge = training.fit()
-    if is_checked.any():
-        share = 0.5
-        rows = np.arange(0, len(examples), math.ceil(len(examples) / MOST_ROWS))
-        mixed = _mixed(beliefs[rows], student, examples.features.take(rows), share)
-        balance = matching_shares(mixed, posterior.mean(axis=0))
-    else:
-        # Where classes overlap the student overfits, and beyond their rows the judges fall behind.
-        share = 0.5 * beliefs.max(axis=1).mean() ** 4
-        share = 1 - (1 - share) * min(MOST_ROWS / len(examples), 1) ** 0.25
-        balance = best_cut(beliefs) if rule_sum else class_weights(beliefs, label_model.shown_rate)
+    # Where classes overlap the student overfits, and beyond their rows the judges fall behind.
+    share = 0.5 * beliefs.max(axis=1).mean() ** 4
+    share = 1 - (1 - share) * min(MOST_ROWS / len(examples), 1) ** 0.25
+    balance = best_cut(beliefs) if rule_sum else class_weights(beliefs, label_model.shown_rate)
     encoding = examples.features.encoding
     return CuredModel(encoding, ensemble, own_judge, consensus, rule_sum, student, share, balance)
 

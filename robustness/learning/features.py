@@ -85,11 +85,11 @@ class Encoding:
             words = self.text.words(X)
             return self.text.dense(X, words).astype(float), words
         frame = self.schema.apply(X) if self.schema else as_frame(X)
-        if self.text is None or self.is_text is None:
-            return self._columns(frame), None
+        columns = self._columns(frame if self.is_text is None else frame.loc[:, ~self.is_text])
+        if self.text is None:
+            return columns, None
         texts = frame.loc[:, self.is_text]
         words = self.text.words(texts)
-        columns = self._columns(frame.loc[:, ~self.is_text])
         return np.hstack([columns, self.text.dense(texts, words)]), words
 
     def _columns(self, frame: "pd.DataFrame") -> Floats:
@@ -113,11 +113,19 @@ class Features:
     Without an `encoding`, one is fitted on these rows and serves all that are taken from them.
     """
 
-    def __init__(self, X: Any, encoding: Encoding | None = None, rows: Rows | None = None) -> None:
+    def __init__(
+        self,
+        X: Any,
+        encoding: Encoding | None = None,
+        rows: Rows | None = None,
+        encoded: tuple[Floats, Any] | None = None,
+    ) -> None:
         #: With `rows`, the features that they are taken from.
         self._source = X
         self._encoding = encoding
         self._rows = rows
+        if encoded:
+            self._encoded = encoded
 
     def __len__(self) -> int:
         return row_count(self._source if self._rows is None else self._rows)

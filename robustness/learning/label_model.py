@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from robustness.learning.checks import CheckModel
+from robustness.learning.checks import CheckModel, can_teach
 from robustness.learning.consensus import Consensus
 from robustness.learning.examples import MISSING, Examples
-from robustness.learning.features import Floats, Labels, Rows
+from robustness.learning.features import Features, Floats, Labels, Rows
 from robustness.learning.judges.ensemble import MOST_ROWS, judge_rows
 from robustness.learning.noise_model import NoiseModel
 from robustness.learning.progress import Progress, silent
@@ -20,7 +20,8 @@ from robustness.learning.votes import Reliability, Voters, reliability, vote_pos
 class LabelModel:
     """`others` are out-of-fold probabilities from elsewhere, such as the user's model.
 
-    If they are to judge `alone`, none of our judges is trained.
+    If they are to judge `alone`, none of our judges is trained. Ours read `features`, if given, in
+    place of the examples' own.
     """
 
     def __init__(
@@ -31,12 +32,14 @@ class LabelModel:
         progress: Progress = silent,
         jobs: int = 1,
         alone: bool = False,
+        features: Features | None = None,
     ) -> None:
         self.examples, self._seed = examples, seed
+        self.features = examples.features if features is None else features
         voters = None if examples.votes is None else Voters(examples)
         # No judge sees a checked label, so the checks also show how far judges can be trusted.
         self._labels = examples.labels if voters is None else voters.majority
-        taught = replace(examples, labels=self._labels)
+        taught = replace(examples, features=self.features, labels=self._labels)
         self.ensemble, ours = judge_rows(taught, seed, progress, jobs, train=not alone)
         #: Judges by rows by classes: ours, then the others.
         self.opinions = np.concatenate([ours, *(o[None] for o in others)], dtype=np.float32)
@@ -61,8 +64,11 @@ class LabelModel:
 
     def after(self, checked: Labels | None) -> Floats:
         """The posterior under other checks. No judge is trained again."""
-        is_aided = checked is not None and (checked != MISSING).any()
-        return self._checks.posterior(checked) if is_aided and checked is not None else self.unaided
+        if checked is None or not (known := checked != MISSING).any():
+            return self.unaided
+        if can_teach(checked, self.examples.labels):
+            return self._checks.posterior(checked)
+        return np.where(known[:, None], np.eye(self.examples.classes)[checked], self.unaided)
 
     def with_checks(self, checked: Labels) -> "LabelModel":
         """As if it had been given these checks. No judge is trained again."""
@@ -73,9 +79,17 @@ class LabelModel:
 
     def to_check(self, count: int) -> Rows:
         """The unchecked rows that would teach most, best first."""
-        checked = self.examples.checked
         nothing = np.full(len(self.examples), MISSING)
-        return self._checks.to_check(count, nothing if checked is None else checked)
+        checked = nothing if self.examples.checked is None else self.examples.checked
+        lessons = checked if can_teach(checked, self.examples.labels) else nothing
+        return self._checks.to_check(count, checked, lessons)
+
+    @property
+    def checks_seem_unrelated(self) -> bool:
+        checked = self.examples.checked
+        if checked is None or not can_teach(checked, self.examples.labels):
+            return False
+        return self._checks.seem_unrelated(checked)
 
     @property
     def reliability(self) -> Reliability | None:
@@ -84,7 +98,7 @@ class LabelModel:
 
     @property
     def _checks(self) -> CheckModel:
-        features, viewer = self.examples.features, self.ensemble.viewer
+        features, viewer = self.features, self.ensemble.viewer
         return CheckModel(features, viewer, self._labels, self.beliefs, self.unaided, self._seed)
 
 

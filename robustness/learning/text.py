@@ -16,9 +16,12 @@ from robustness.errors import InputError
 
 TOPICS = 100
 #: The vocabulary and the topics come from no more rows than this.
-_MOST_ROWS = 10_000
+MOST_ROWS = 10_000
+#: Chinese and Japanese have no spaces, and most of their words are one or two of these.
+_SYLLABLES = r"\u3040-\u30ff\u3400-\u9fff"
+_WORD = rf"[{_SYLLABLES}]|[^\W{_SYLLABLES}]+"
 _TERMS: list[dict[str, Any]] = [
-    {"ngram_range": (1, 2), "token_pattern": r"\w+", "max_features": 50_000},
+    {"ngram_range": (1, 2), "token_pattern": _WORD, "max_features": 50_000},
     {"ngram_range": (3, 4), "analyzer": "char_wb", "max_features": 30_000},
 ]
 
@@ -27,8 +30,8 @@ class TextEncoding:
     """Fitted on a frame of text columns, or on a sparse matrix that already holds term weights."""
 
     def __init__(self, texts: Any, embeddings: str | None = None) -> None:
-        self._embeddings = embeddings
-        rows = np.arange(0, texts.shape[0], math.ceil(texts.shape[0] / _MOST_ROWS))
+        self._embeddings, self.columns = embeddings, texts.shape[1]
+        rows = np.arange(0, texts.shape[0], math.ceil(texts.shape[0] / MOST_ROWS))
         self._vectorizers: list[tuple[int, TfidfVectorizer]] = []
         self._scale = None
         if sparse.issparse(texts):
@@ -37,10 +40,16 @@ class TextEncoding:
             words = self.words(texts.tocsr()[rows])
         else:
             words = self._fit_terms(texts.iloc[rows])
-        self._topics = randomized_svd(words, TOPICS, n_iter=3, random_state=0)[2].T
+        self._topics = main_topics(words, TOPICS)
         embedded = self._embedded(texts.iloc[:1]) if embeddings else []
         #: The widths of the blocks that `dense` joins: the topics, then each column's embedding.
         self.widths = [self._topics.shape[1], *(block.shape[1] for block in embedded)]
+
+    @property
+    def term_columns(self) -> NDArray[np.int64]:
+        """The column of text that each term is from, and -1 for the empty one at the end."""
+        sources = ([column] * len(each.vocabulary_) for column, each in self._vectorizers)
+        return np.concatenate([*sources, [-1]])
 
     def words(self, texts: Any) -> sparse.csr_matrix:
         """Rows of length 1."""
@@ -74,6 +83,11 @@ class TextEncoding:
             encode(_strings(texts, column), normalize_embeddings=True, show_progress_bar=False)
             for column in range(texts.shape[1])
         ]
+
+
+def main_topics(words: sparse.csr_matrix, count: int) -> Any:
+    """Terms by topics."""
+    return randomized_svd(words, count, n_iter=3, random_state=0)[2].T
 
 
 @functools.lru_cache(maxsize=1)

@@ -103,6 +103,12 @@ class Training:
         is_whole = len(rows) == len(self.examples)
         return self if is_whole else replace(self, examples=self.examples.take(rows))
 
+    def reading(self, features: Features) -> "Training":
+        """On the same rows in another encoding, of which no cache holds a fit."""
+        if features is self.examples.features:
+            return self
+        return Training(self.trainer, replace(self.examples, features=features))
+
     def run(self, mitigation: Callable[..., Any] | None, /, **params: Any) -> Predictor:
         """What a mitigation makes of the rows that have weight; for None, the plain fit."""
         if mitigation is None:

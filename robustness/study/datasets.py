@@ -120,6 +120,10 @@ class Dataset(Section):
         return bool(self.votes or self.vote_columns)
 
     @property
+    def has_text(self) -> bool:
+        return bool(self.read.get("text"))
+
+    @property
     def label_sets(self) -> list[str]:
         return self.noisy_labels or ([MAJORITY] if self.has_votes else [])
 

@@ -27,7 +27,8 @@ from robustness.tables.dates import (
     to_seconds,
 )
 from robustness.tables.frames import as_pandas_loads
-from robustness.tables.names import words
+from robustness.tables.free_text import is_unspaced, is_worded, why_no_category
+from robustness.tables.names import has_id_name, words
 from robustness.tables.numbers import Numbers, parse_numbers
 from robustness.tables.options import ReadOptions
 from robustness.tables.raw import (
@@ -48,7 +49,6 @@ Reason = Literal["id", "row index", "date", "free text", "constant", "empty", "n
 
 _SAMPLE = 300
 _DAYS_1990_TO_2035 = 32_874, 49_310
-_ID_NAMES = {"index", "idx", "key", "no", "nr", "row", "rowid", "rownames", "unnamed 0"}
 
 
 @dataclass(frozen=True)
@@ -66,12 +66,6 @@ class Overrides:
 class Feature(NamedTuple):
     column: Column
     values: np.ndarray | pd.api.extensions.ExtensionArray
-
-
-def has_id_name(name: str) -> bool:
-    parts = words(name) or [""]
-    ends = {parts[0], parts[-1]}
-    return bool(ends & {"id", "uuid", "guid"}) or " ".join(parts) in _ID_NAMES | {"index level 0"}
 
 
 def as_categories(text: pa.Array, declared: Sequence[str] = ()) -> pd.Categorical:
@@ -131,10 +125,10 @@ class ColumnReader:
             reason = self._why_drop_numbers(name, np.asarray(feature.values))
             return feature if reason is None or kept else reason
         text = self.text(name)
-        reason = None if kept else _why_drop_text(name, text)
+        reason = None if kept else why_no_category(name, text)
         if overrides.in_memory and reason == "free text" and not is_text(column):
             reason = None  # The frame declares it categorical.
-        if overrides.keep_text and (reason == "free text" or _is_unspaced(name, text, reason)):
+        if overrides.keep_text and not kept and self._is_text(name, text, reason):
             return self._converted(TextColumn(name))
         if reason:
             return reason
@@ -146,6 +140,13 @@ class ColumnReader:
         if self.options.date_format and not pa.types.is_temporal(self.raw.columns[name].type):
             return parse_dates(self.text(name), name, self.options.date_format)
         return np.asarray((self._dates if self._is_date(name) else self._numbers)(name).values)
+
+    def _is_text(self, name: str, text: pa.Array, reason: Reason | None) -> bool:
+        if reason != "id":
+            return reason == "free text" or is_worded(name, text)
+        # A file's ids name its rows in the files of checks and votes, so they stay ids.
+        in_memory = self.overrides.in_memory
+        return is_unspaced(name, _sample(text)) or (in_memory and is_worded(name, text))
 
     def _converted(self, column: Column) -> Feature:
         cells = self.raw.columns[column.name]
@@ -347,30 +348,6 @@ class ColumnReader:
 def _sample(text: pa.Array) -> pa.Array:
     present = text.drop_null()
     return present.take(np.arange(0, len(present), len(present) // _SAMPLE + 1))
-
-
-def _why_drop_text(name: str, text: pa.Array) -> Reason | None:
-    present = len(text) - text.null_count
-    levels = pc.unique(text).drop_null()
-    if not present:
-        return "empty"
-    spaces = pc.mean(pc.count_substring(levels, " ")).as_py()
-    unique = len(levels) > 0.9 * present and (present >= 10 or has_id_name(name))
-    if unique and (has_id_name(name) or (spaces < 1 and 2 * present > len(text))):
-        return "id"
-    if unique or len(levels) > max(50, present / 2) or (spaces >= 6 and len(levels) > 50):
-        return "free text"
-    return None
-
-
-def _is_unspaced(name: str, text: pa.Array, reason: Reason | None) -> bool:
-    """Chinese, Japanese and Thai have no spaces, so their sentences pass for ids."""
-    if reason != "id" or has_id_name(name):
-        return False
-    script = pc.match_substring_regex(
-        _sample(text), r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}"
-    )
-    return bool(2 * script.true_count > len(script))
 
 
 def _one_case_for_booleans(text: pa.Array, source: pa.Array) -> pa.Array:

@@ -10,6 +10,8 @@ from robustness.errors import InputError
 from robustness.tables.raw import PADDING
 from robustness.tables.remarks import Remarks, listed, quoted
 
+_ID_NAMES = {"index", "idx", "key", "no", "nr", "row", "rowid", "rownames", "unnamed 0"}
+
 
 def tidy(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).strip(PADDING).split())
@@ -61,3 +63,9 @@ def find_columns(typed: Iterable[str], names: Collection[str], option: str) -> s
             matches = [] if tidy(part) in names else fnmatch.filter(names, part.strip())
             found.update(matches or [find_column(part, names, option)])
     return found
+
+
+def has_id_name(name: str) -> bool:
+    parts = words(name) or [""]
+    ends = {parts[0], parts[-1]}
+    return bool(ends & {"id", "uuid", "guid"}) or " ".join(parts) in _ID_NAMES | {"index level 0"}

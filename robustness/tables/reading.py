@@ -10,9 +10,10 @@ import pandas as pd
 
 from robustness.errors import InputError
 from robustness.tables.column_types import Column
-from robustness.tables.columns import ColumnReader, as_categories, has_id_name
+from robustness.tables.columns import ColumnReader, as_categories
 from robustness.tables.labels import as_loaded, read_labels
 from robustness.tables.leaks import warn_of_leaks
+from robustness.tables.names import has_id_name
 from robustness.tables.openml import fetch_openml
 from robustness.tables.options import SMALLEST_CLASS, ReadOptions
 from robustness.tables.raw import Raw, as_text
@@ -155,7 +156,8 @@ def _interpret(raw: Raw, roles: Roles, options: ReadOptions, remarks: Remarks) -
         left_out = [name for name, reason in reasons.items() if reason in _WHY_LEFT_OUT]
         problem = "no column is left to learn from."
         if left_out:
-            problem += f" Left out as id, date, text or constant (--keep): {listed(left_out)}."
+            problem += f" Left out as id, date, text or constant: {listed(left_out)}. "
+            problem += "--keep reads a column as categories, and --text as words."
     else:
         table = group_duplicates(table, options, remarks)
     if roles.target is not None:

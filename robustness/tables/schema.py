@@ -13,9 +13,9 @@ import pyarrow as pa
 
 from robustness.errors import InputError
 from robustness.tables.column_types import CategoryColumn, Column, NumberColumn, normal_form
-from robustness.tables.columns import ColumnReader, Overrides, has_id_name
+from robustness.tables.columns import ColumnReader, Overrides
 from robustness.tables.frames import as_frame, named_columns, to_arrow
-from robustness.tables.names import distinct_names
+from robustness.tables.names import distinct_names, has_id_name
 from robustness.tables.options import ReadOptions
 from robustness.tables.raw import PADDING, Raw, cleaned, is_plain
 from robustness.tables.remarks import Remarks, listed, quoted

@@ -12,25 +12,26 @@ from robustness.store.reference import CONFIGS, Pack, pack_path, read_pack
 from robustness.study.cell import NO_MITIGATION, Cell
 from robustness.study.digest import digest
 from robustness.study.inheritance import references
-from robustness.study.tabular import Mitigation, TabularStudy
+from robustness.study.tabular import TabularStudy
 from robustness.tabular.splits import Split
 
 #: Raise it for a change that only cells with votes can see.
 _VOTES_VERSION = 2
+#: The same for cells on free text.
+_TEXT_VERSION = 2
 
 
 def draw_name(study: TabularStudy, cell: Cell, split_digest: str) -> str:
     return digest(split_digest, cell.seed, study.noise_identity(cell))
 
 
-def method_version(mitigation: Mitigation | None) -> dict[str, str]:
-    """A shipped mitigation's, as records name it. They name none at the first version."""
-    if not mitigation or not mitigation.shipped_name:
-        return {}
-    versions = {
-        mitigation.shipped_name: declaration(pkgutil.resolve_name(mitigation.target)).version
-    }
-    versions |= {"votes": _VOTES_VERSION} if mitigation.votes else {}
+def method_versions(study: TabularStudy, cell: Cell) -> dict[str, str]:
+    """Of our methods that the cell uses, as records name them. They name none at the first."""
+    versions = {"text": _TEXT_VERSION} if study.datasets_by_name[cell.dataset].has_text else {}
+    if (mitigation := study.mitigations_by_name.get(cell.mitigation)) and mitigation.shipped_name:
+        function = pkgutil.resolve_name(mitigation.target)
+        versions[mitigation.shipped_name] = declaration(function).version
+        versions |= {"votes": _VOTES_VERSION} if mitigation.votes else {}
     return {f"{name} (method)": str(each) for name, each in versions.items() if each > 1}
 
 
@@ -54,13 +55,12 @@ class Reference:
         }
         plain = (cell for cell in found if cell.mitigation == NO_MITIGATION)
         lacking = {cell.clean_twin for cell in plain if found[cell] is None}
-        methods = {name: method_version(m) for name, m in self._study.mitigations_by_name.items()}
         origin = {"reference": self._study.reference}
         return {
             cell: replace(record, provenance=record.provenance.model_copy(update=origin))
             for cell, record in found.items()
             if record and cell.clean_twin not in lacking
-            if methods.get(cell.mitigation, {}).items() <= record.versions.items()
+            if method_versions(self._study, cell).items() <= record.versions.items()
         }
 
     @cached_property

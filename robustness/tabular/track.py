@@ -26,7 +26,7 @@ from robustness.tabular.costs import Shape, fit_seconds
 from robustness.tabular.fits import FitNames
 from robustness.tabular.noisy_labels import NoisyLabels
 from robustness.tabular.preflight import preflight
-from robustness.tabular.reference import Reference, method_version
+from robustness.tabular.reference import Reference, method_versions
 from robustness.tabular.search import Params
 from robustness.tabular.splits import Split
 from robustness.tabular.tuning import Search
@@ -124,8 +124,8 @@ class TabularTrack:
             # A user's is not imported here: its files and their imports stand for it.
             libraries = self.declared(cell).libraries if mitigation.shipped_name else ()
             versions |= {name: installed_version(name) for name in libraries}
-            versions |= code_versions(mitigation, self.study.file) | method_version(mitigation)
-        return versions
+            versions |= code_versions(mitigation, self.study.file)
+        return versions | method_versions(self.study, cell)
 
     def fingerprint(self, cell: Cell, config: TunedConfig, methods: Mapping[str, str] = {}) -> str:
         versions = {**self.versions(cell), **methods}
@@ -151,12 +151,11 @@ class TabularTrack:
 
     def outdated(self, cell: Cell, record: CellRecord) -> bool:
         """Whether the record comes from a method of ours that has been corrected since."""
-        if (mitigation := self.study.mitigations_by_name.get(cell.mitigation)) is None:
-            return False
-        if not method_version(mitigation).items() <= record.versions.items():
+        if not method_versions(self.study, cell).items() <= record.versions.items():
             return True
         if (
-            record.details.dataset.split == "stratified"
+            cell.mitigation not in self.study.mitigations_by_name
+            or record.details.dataset.split == "stratified"
             or WHOLE_GROUPS.items() <= record.versions.items()
             or record.provenance.reference  # its fits are in no store, and none has the old folds
         ):

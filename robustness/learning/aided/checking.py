@@ -21,7 +21,7 @@ ROUNDS = 4
 
 _auto = declaration(auto)
 #: What is learnt from checks has a version of its own, on top of `auto`'s.
-_like_auto = mitigation(**_auto._replace(version=_auto.version + 1)._asdict())
+_like_auto = mitigation(**_auto._replace(version=_auto.version + 2)._asdict())
 
 
 @_like_auto

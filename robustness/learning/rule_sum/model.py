@@ -29,7 +29,7 @@ class RuleSum:
     def __init__(self, label_model: LabelModel, seed: int, progress: Progress = silent) -> None:
         examples, opinions, rng = label_model.examples, label_model.opinions, sampler(seed)
         self._viewer = viewer = label_model.ensemble.viewer
-        points = viewer(examples.features).scaled
+        points = viewer(label_model.features).scaled
         self._terms = Terms(points, viewer.sources[0], rng)
         odds = _log_odds(opinions)
         self._centres, self._spreads = odds.mean(axis=1), odds.std(axis=1).clip(1e-4)
@@ -54,7 +54,7 @@ class RuleSum:
             and label_model.consensus.has_one_rate
             and label_model.shown_rate >= _LEAST_RATE
             and len(viewer.sources[0]) <= _MOST_COLUMNS
-            and np.ptp(viewer(examples.features).scaled, axis=0).any()
+            and np.ptp(viewer(label_model.features).scaled, axis=0).any()
         )
 
     def beliefs(self, opinions: Opinions, features: Features) -> Floats:

@@ -39,7 +39,7 @@ _MITIGATIONS = [
 
 def diagnosis_document(diagnosis: TableDiagnosis) -> Document:
     noise, table = diagnosis.noise, diagnosis.table
-    tone = _TONES.get(noise.certainty, "neutral" if noise.rechecks else "warning")
+    tone = _TONES.get(noise.certainty, "neutral" if noise.is_taught else "warning")
     copies = text.near_copies_warning(noise)
     brief = [text.kind_answer(noise), text.suspects_answer(noise), text.choice_answer(diagnosis)]
     bullets = [f"{q} {answer}" for q, answer in zip(text.QUESTIONS[1:], brief, strict=True)]

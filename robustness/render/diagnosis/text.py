@@ -41,7 +41,7 @@ def rate_answer(noise: NoiseSummary) -> str:
         )
     if noise.certainty is Certainty.LITTLE:
         return f"Little noise shows: about {estimate} of the labels (range {span(rate)})."
-    if noise.certainty is Certainty.MEASURED or noise.rechecks:
+    if noise.certainty is Certainty.MEASURED or noise.is_taught:
         return f"About {estimate} of the labels are wrong (range {span(rate)})."
     if noise.certainty is Certainty.PARTIAL:
         return (
@@ -56,19 +56,29 @@ def rate_answer(noise: NoiseSummary) -> str:
 
 def rate_grounds(noise: NoiseSummary, option: str = "--rechecked") -> list[str]:
     """`option` is what takes the re-checks."""
-    if rechecks := noise.rechecks:
-        grounds = [
-            f"Of {counted(rechecks.rows, 're-checked row')}, {rechecks.wrong:,} had a wrong label. "
-            f"Without them the range was {span(rechecks.unaided)}. They are taken to be picked at "
-            "random or from our lists, not by your own suspicion. A consistent mistake in rows "
-            "unlike them is not seen."
+    rechecks = noise.rechecks
+    if not rechecks:
+        return _unaided_grounds(noise, option)
+    found = f"Of {counted(rechecks.rows, 're-checked row')}, {rechecks.wrong:,} had a wrong label."
+    if not noise.is_taught:
+        return [
+            f"{found} Their answers are too alike to say anything of the other rows.",
+            *_unaided_grounds(noise, option),
         ]
-        if rechecks.unflagged < _FEW_UNFLAGGED:
-            grounds.append(
-                "Hardly any were unflagged rows, so the rate among those is extrapolated. Re-check "
-                "50 random rows as well."
-            )
-        return grounds
+    grounds = [
+        f"{found} Without them the range was {span(rechecks.unaided)}. They are taken to be right, "
+        "and picked at random or from our lists, not by your own suspicion. A consistent mistake "
+        "in rows unlike them is not seen."
+    ]
+    if rechecks.unflagged < _FEW_UNFLAGGED:
+        grounds.append(
+            "Hardly any were unflagged rows, so the rate among those is extrapolated. Re-check "
+            "50 random rows as well."
+        )
+    return grounds
+
+
+def _unaided_grounds(noise: NoiseSummary, option: str) -> list[str]:
     advice = f"Re-check 100 random rows and give them as {option} to narrow the range."
     if noise.certainty is Certainty.NO_SIGNAL:
         return [advice]
