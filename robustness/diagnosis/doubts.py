@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from robustness.learning.checks import can_teach
 from robustness.learning.examples import MISSING
+from robustness.learning.fairness import can_teach
 from robustness.learning.features import Labels
 from robustness.learning.votes import seem_unrelated
 
@@ -26,10 +26,10 @@ def doubt_of_checks(checked: Labels, labels: Labels) -> str | None:
         return None
     if not can_teach(checked, labels):
         return (
-            "The checks are nearly all corrections, or of one class, so they mend only their own "
-            "rows. Give the right label of every row that was looked at, not a tick. Known cases "
-            "or mistakes that were found in another way belong among the labels: beside later "
-            "checks they would mislead."
+            "The checks are nearly all corrections, or of one class. Alone they mend only their "
+            "own rows, and beside other checks they can mislead. Give the right label of every row "
+            "that was looked at, not a tick. Cases or mistakes that were known anyway belong among "
+            "the labels."
         )
     if doubt := doubt_of_sample(checked, labels):
         return doubt
@@ -37,6 +37,11 @@ def doubt_of_checks(checked: Labels, labels: Labels) -> str | None:
         return (
             "Every row counts as checked. If nobody looked at some, leave their answer empty, or "
             "the rate comes out too low."
+        )
+    if not np.ptp(checked[known]):
+        return (
+            "Every check gives the same class, which is taken to mean that the others are rare. If "
+            "the rows were picked as known cases of it, put the answers among the labels instead."
         )
     if len(changed) >= _FEWEST_TO_FIND and not changed.any():
         return (

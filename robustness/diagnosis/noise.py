@@ -13,8 +13,8 @@ from robustness.diagnosis.near_copies import share_of_near_copies
 from robustness.diagnosis.rates import Certainty, Rate
 from robustness.diagnosis.rounds import LastRound, last_round
 from robustness.diagnosis.standing import Standing, standing
-from robustness.learning.checks import can_teach
 from robustness.learning.examples import MISSING
+from robustness.learning.fairness import can_teach
 from robustness.learning.features import Labels, Rows
 from robustness.learning.label_model import LabelModel
 from robustness.tables.options import SMALLEST_CLASS

@@ -139,12 +139,11 @@ def aided_rate(
 
 
 def own_rate(
-    scores: Floats, known: NDArray[np.bool_], wrong: NDArray[np.bool_], unaided: Rate
+    scores: Floats, known: NDArray[np.bool_], wrong: NDArray[np.bool_], unaided: Rate, seed: int
 ) -> Rate:
-    """After checks that speak for their own rows alone. What they found may come on top."""
-    found = float(wrong.mean())
-    high = found + min(unaided.high, 1 - known.mean())
-    return _around(np.where(known, wrong, scores).mean(), max(unaided.low, found), high)
+    """After checks that speak for their own rows alone. The high end allows that they are fair."""
+    high = max(unaided.high, aided_rate(scores, known, wrong, unaided, seed).high)
+    return _around(np.where(known, wrong, scores).mean(), max(unaided.low, wrong.mean()), high)
 
 
 def _unless_negligible(low: float, high: float) -> float:

@@ -8,8 +8,8 @@ from scipy.stats import binomtest
 
 from robustness.diagnosis.rates import Rate
 from robustness.diagnosis.standing import Standing, held_out
-from robustness.learning.checks import can_teach
 from robustness.learning.examples import MISSING
+from robustness.learning.fairness import can_teach
 from robustness.learning.features import Labels
 from robustness.learning.label_model import LabelModel
 

@@ -9,8 +9,8 @@ from scipy.special import expit, logit
 
 from robustness.diagnosis import rates
 from robustness.diagnosis.rates import Grounds, Rate
-from robustness.learning.checks import can_teach
 from robustness.learning.examples import MISSING, sampler
+from robustness.learning.fairness import can_teach
 from robustness.learning.features import Floats, Labels, Rows
 from robustness.learning.label_model import LabelModel
 
@@ -56,7 +56,7 @@ def standing(model: LabelModel, grounds: Grounds, checked: Labels, seed: int) ->
         doubt = expit(odds_before + expit(gain - _LEAST_GAIN) * (odds_after - odds_before))
         rate = rates.aided_rate(doubt, known, wrong, rate, seed)
     elif known.any():
-        rate = rates.own_rate(before, known, wrong, rate)
+        rate = rates.own_rate(before, known, wrong, rate, seed)
     scores = wrong.astype(float)
     scores[~known] = _with_sum(odds[~known], rate.estimate * len(labels) - wrong.sum())
     order = np.argsort(-np.where(known, np.where(wrong, np.inf, -np.inf), odds), kind="stable")

@@ -31,28 +31,6 @@ _SHARES, _MOST_TRIED, _FOLDS = np.linspace(0, 1, 5), 400, 5
 #: In log-likelihood, so that one slip of the checker does not settle the share.
 _WORST_GUESS = -7
 _MOST_LANDMARKS, _MOST_CHECKS, _CANDIDATES, _BATCH_ROWS = 1_000, 10_000, 1_500, 5_000
-_NEARLY_ALL = 0.9
-
-
-def can_teach(checked: Labels, labels: Labels) -> bool:
-    """Whether there are checks, and they do not seem picked by their answer.
-
-    A list of corrections would teach that all labels are wrong, and a list of confirmed cases that
-    all rows are cases. The commonest class may fill most of a fair sample, though.
-    """
-    if not (known := checked != MISSING).any():
-        return False
-    answers, given, sizes = checked[known], labels[known], np.bincount(labels)
-    shares = np.bincount(answers) / len(answers)
-    if shares.max() >= (1 if shares.argmax() == sizes.argmax() else _NEARLY_ALL):
-        return False
-    return bool((answers != given).mean() < _NEARLY_ALL) or _renames(answers, given, len(sizes))
-
-
-def _renames(answers: Labels, given: Labels, classes: int) -> bool:
-    """Whether the classes just have each other's names. Of two, any corrections look so."""
-    counts = {len(np.unique(each)) for each in (answers, given, given * classes + answers)}
-    return classes > 2 and counts == {classes}
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import numpy as np
 
 from robustness.errors import Unsupported
 from robustness.learning.balance import best_cut, class_weights
-from robustness.learning.checks import can_teach
 from robustness.learning.consensus import Consensus
 from robustness.learning.examples import MISSING
+from robustness.learning.fairness import can_teach
 from robustness.learning.features import Encoding, Features, Floats
 from robustness.learning.judges.ensemble import MOST_ROWS, Ensemble, judge_rows
 from robustness.learning.label_model import LabelModel

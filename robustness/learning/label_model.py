@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from robustness.learning.checks import CheckModel, can_teach
+from robustness.learning.checks import CheckModel
 from robustness.learning.consensus import Consensus
 from robustness.learning.examples import MISSING, Examples
+from robustness.learning.fairness import can_teach
 from robustness.learning.features import Features, Floats, Labels, Rows
 from robustness.learning.judges.ensemble import MOST_ROWS, judge_rows
 from robustness.learning.noise_model import NoiseModel

@@ -126,9 +126,12 @@ class ColumnReader:
             return feature if reason is None or kept else reason
         text = self.text(name)
         reason = None if kept else why_no_category(name, text)
-        if overrides.in_memory and reason == "free text" and not is_text(column):
-            reason = None  # The frame declares it categorical.
-        if overrides.keep_text and not kept and self._is_text(name, text, reason):
+        if overrides.in_memory and not is_text(column) and reason in (None, "free text"):
+            # The frame declares it categorical, which holds unless that would make it useless.
+            if reason and is_worded(name, text):
+                return self._converted(TextColumn(name))
+            reason = None
+        elif overrides.keep_text and not kept and self._is_text(name, text, reason):
             return self._converted(TextColumn(name))
         if reason:
             return reason

@@ -6,7 +6,7 @@ from sklearn.metrics import f1_score
 
 import robustness
 from robustness import RobustClassifier
-from robustness.learning.checks import can_teach
+from robustness.learning.fairness import can_teach
 from tests.diagnosis.samples import blobs
 
 X, TRUTH = blobs([600, 200], apart=2)
@@ -53,7 +53,7 @@ def test_rows_that_were_picked_by_their_answer_mend_only_themselves(rows, unaide
     assert (Y != TRUTH)[rows].sum() / 800 <= found.noise_range[0] <= 0.1 <= found.noise_range[1]
     assert found.noise_rate == pytest.approx(before.noise_rate, abs=0.03)
     report = " ".join(repr(found).split())
-    assert "too alike to say anything of the other rows" in report
+    assert "too alike to correct other rows" in report
     assert "clear gain" not in report
     assert not np.isin(found.to_check(50), rows).any()
 
@@ -63,7 +63,8 @@ def test_rows_that_were_picked_by_their_answer_mend_only_themselves(rows, unaide
     [
         ([0] * 19 + [1], [0] * 20, True),  # as in a fair sample of a skewed table
         ([1] * 19 + [0], [1] * 20, False),
-        ([0] * 20, [0] * 20, False),
+        ([0] * 20, [0] * 20, True),
+        ([0] * 19, [0] * 19, False),
         ([0, 1] * 10, [1, 0] * 10, False),
         ([0, 1] * 10, [1, 0] * 8 + [0, 1] * 2, True),
         ([0, 1, 2] * 5, [1, 2, 0] * 5, True),  # the classes have each other's names
@@ -105,3 +106,22 @@ def test_fair_checks_get_no_warning_and_narrow_the_range(unaided):
         found = fitted(checks(rows)).diagnosis_
         assert "too alike" not in " ".join(repr(found).split())
         assert np.ptp(found.noise_range) < np.ptp(unaided.diagnosis_.noise_range)
+
+
+@pytest.mark.filterwarnings("ignore:Every check gives the same class")
+@pytest.mark.parametrize(("cases", "marked"), [(60, 550), (10, 200)])
+def test_a_fair_sample_that_one_class_fills_shows_that_a_rule_fires_too_often(cases, marked):
+    rows = blobs([1_000], apart=0)[0]
+    rank = rows["x"].rank(ascending=False).to_numpy()
+    truth, y = (rank <= cases).astype(int), (rank <= marked).astype(int)
+    found = robustness.diagnose(rows, y, checked=np.where(np.arange(1_000) % 10, np.nan, truth))
+    assert found.noise_rate == pytest.approx((marked - cases) / 1_000, abs=0.06)
+
+
+@pytest.mark.filterwarnings("ignore:The checks are nearly all")
+def test_checks_that_are_set_aside_still_forbid_the_verdict_that_noise_is_little():
+    rows = blobs([1_000], apart=0)[0]
+    y = (rows["x"] > 0).to_numpy(int)
+    assert robustness.diagnose(rows, y).certainty == "little"
+    found = robustness.diagnose(rows, y, checked=np.where(np.arange(1_000) < 30, 1 - y, np.nan))
+    assert found.noise_rate < 0.1 < 0.5 < found.noise_range[1]

@@ -245,7 +245,9 @@ def test_checks_that_are_not_the_right_labels_of_all_rows_seen_are_warned_of(kin
         "ticks": (np.where(seen, 1, None), "look like ticks"),
         "mask": (seen.astype(int), "look like ticks"),
     }[kind]
-    with pytest.warns(UserWarning, match=warning if kind == "mask" else "only their own rows"):
+    with pytest.warns(
+        UserWarning, match="only their own rows" if kind == "corrections" else warning
+    ):
         robustness.diagnose(X, y, checked=checked)
     with pytest.warns(UserWarning, match=f"{warning}|random sample") as said:
         robustness.true_score(y, truth, checked)

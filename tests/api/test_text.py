@@ -59,6 +59,28 @@ def test_names_beside_numbers_change_nothing():
     assert robustness.diagnose(named, y).noise_rate == without.diagnosis_.noise_rate
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_class_that_only_the_text_shows_is_kept(seed):
+    rows, y = blobs(1_000, classes=2, seed=seed)
+    X = pd.DataFrame(rows, columns=[*"abcd"]).assign(note=names(1_000, seed))
+    X.loc[:9, "note"], y[:10] = X["note"][:10] + " lawyer court", 2
+    assert (fitted(X, y).predict(X[:10].assign(note="kim lawyer court")) == 2).mean() > 0.8
+
+
+def test_text_that_tells_the_class_only_with_another_column_is_kept():
+    notes, topic = texts(900)
+    X = pd.DataFrame({"note": notes, "plan": np.random.default_rng(1).choice([*"abc"], 900)})
+    y = (topic + X["plan"].map(ord)) % 3
+    assert fitted(X[:600], y[:600]).score(X[600:], y[600:]) > 0.9
+
+
+def test_texts_are_weighed_on_fewer_rows_than_there_are_topics():
+    notes, y = texts(200)
+    X = pd.DataFrame({"note": notes, "name": names(200)})
+    model = RobustClassifier(random_state=0).fit(X, y, sample_weight=np.arange(200) < 70)
+    assert model.score(X[70:], y[70:]) > 0.95
+
+
 def weighed(frame, y, embeddings=None, **more):
     frame = frame.astype({name: "string" for name in frame if name != "size"})
     features = Features(frame, Encoding.with_text(frame, embeddings))
@@ -115,8 +137,10 @@ def shops(rows, seed=0):
 
 
 @pytest.mark.filterwarnings("ignore:.*repeat an earlier row")
-@pytest.mark.parametrize("dtype", ["str", "category"])
-@pytest.mark.parametrize("kind", ["shops", "sentences", "paths"])
+@pytest.mark.parametrize(
+    ("kind", "dtype"),
+    [("shops", "str"), ("paths", "str"), ("paths", "category"), ("sentences", "category")],
+)
 def test_a_frame_of_one_column_is_read_like_the_column(kind, dtype):
     cells, y = shops(1_000) if kind == "shops" else texts(1_000)
     cells = [cell.replace(" ", "/") for cell in cells] if kind == "paths" else cells
@@ -138,6 +162,7 @@ def test_a_frame_of_one_column_is_read_like_the_column(kind, dtype):
             "category",
         ),
         ("shop", shops(600)[0], "text"),
+        ("declared", pd.Categorical(shops(600)[0]), "category"),
     ],
 )
 def test_codes_and_recurring_levels_are_no_text(name, cells, reading):

@@ -62,7 +62,7 @@ def test_a_whole_table_that_was_edited_in_place_is_warned_of(read, table):
 
 def test_a_list_of_corrections_alone_is_warned_of(read):
     lines = [f"{row},{'None' if row in (0, 5, 9) else '01'}\n" for row in (0, 1, *range(3, 13))]
-    assert "nearly all corrections" in read("row,checked\n" + "".join(lines))[1][0]
+    assert "Every re-checked label was wrong" in read("row,checked\n" + "".join(lines))[1][0]
 
 
 @pytest.mark.parametrize(

@@ -56,14 +56,14 @@ def rate_answer(noise: NoiseSummary) -> str:
 
 def rate_grounds(noise: NoiseSummary, option: str = "--rechecked") -> list[str]:
     """`option` is what takes the re-checks."""
-    rechecks = noise.rechecks
-    if not rechecks:
+    if not (rechecks := noise.rechecks):
         return _unaided_grounds(noise, option)
     found = f"Of {counted(rechecks.rows, 're-checked row')}, {rechecks.wrong:,} had a wrong label."
     if not noise.is_taught:
         return [
-            f"{found} Their answers are too alike to say anything of the other rows.",
-            *_unaided_grounds(noise, option),
+            f"{found} The answers are too few or too alike to correct other rows, but the high end "
+            "allows that they are a fair sample. Unless they are, or come from our lists, move "
+            "them into the labels. Then re-check 100 random rows."
         ]
     grounds = [
         f"{found} Without them the range was {span(rechecks.unaided)}. They are taken to be right, "
