@@ -45,7 +45,8 @@ def standing(model: LabelModel, grounds: Grounds, checked: Labels, seed: int) ->
     odds, wrong = _odds_wrong(posterior, labels), known & (checked != labels)
     teaches, blind = can_teach(checked, labels), posterior
     rate = grounds.rate
-    before = _with_sum(_odds_wrong(model.unaided, labels), rate.estimate * len(labels))
+    unaided_odds = _odds_wrong(model.unaided, labels)
+    before = _with_sum(unaided_odds, rate.estimate * len(labels))
     if teaches:
         # The checks show how far the posterior can be believed only where it has not seen them.
         blind = posterior.copy()
@@ -65,9 +66,8 @@ def standing(model: LabelModel, grounds: Grounds, checked: Labels, seed: int) ->
     # A row can be doubted without any one other class being likelier than its label.
     share = others.max(axis=1) / np.maximum(others.clip(0).sum(axis=1), _TINY)
     # No label is changed on the strength of the estimate's conventional part.
-    firm = scores.copy()
-    if not teaches:
-        firm[~known] = _with_sum(odds[~known], grounds.explained * len(labels) - wrong.sum())
+    explained = _with_sum(unaided_odds, grounds.explained * len(labels))
+    firm = np.where(known | teaches, scores, explained)
     best = np.where((firm * share > 1 - firm) & (grounds.judged | known), suggested, labels)
     return Standing(rate, scores, order, flagged, suggested, best, blind.argmax(axis=1))
 

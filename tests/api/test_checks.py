@@ -48,7 +48,7 @@ def test_rows_that_were_picked_by_their_answer_mend_only_themselves(rows, unaide
     model, others = fitted(checks(rows)), ~np.isin(np.arange(800), rows)
     found, before = model.diagnosis_, unaided.diagnosis_
     assert (found.labels[rows] == TRUTH[rows]).all()
-    assert (found.labels != TRUTH)[others].sum() <= (before.labels != TRUTH)[others].sum() + 3
+    assert (found.labels == before.labels)[others].all()
     assert score(model) > score(unaided) - 0.01
     assert (Y != TRUTH)[rows].sum() / 800 <= found.noise_range[0] <= 0.1 <= found.noise_range[1]
     assert found.noise_rate == pytest.approx(before.noise_rate, abs=0.03)
