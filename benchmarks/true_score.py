@@ -42,6 +42,11 @@ SIMULATED = {
         *itertools.product((3, 10, 30), (2, 25), (0.05, 0.3), HABITS),
     ],
 }
+#: Classes, the commonest class over the rarest, and the share of the rare classes that is missed.
+LONG_TAILS = {
+    "settling": list(itertools.product((2, 5, 12, 30), (50, 200, 800), (0.1, 0.5))),
+    "fresh": list(itertools.product((2, 3, 8, 20), (80, 300, 1000), (0.2, 0.6))),
+}
 #: The lowest of many noisy coverages is too low, so a setting under this is measured afresh.
 DOUBTFUL, MORE_DRAWS = 0.94, 5
 CHECKS = (30, 100, 500)
@@ -73,6 +78,15 @@ def simulate(classes, imbalance, noise, mistakes, rng):
     return truth, labels, predicted
 
 
+def long_tail(classes, imbalance, missed, rng, rows=10_000):
+    """Rare classes pass for the commonest, and an otherwise good model has learnt that."""
+    shares = np.arange(1, classes + 1) ** -(np.log(imbalance) / np.log(classes))
+    truth, guess = rng.choice(classes, (2, rows), p=shares / shares.sum())
+    labels = np.where((truth >= classes / 3) & (rng.random(rows) < missed), 0, truth)
+    predicted = np.where(rng.random(rows) < 0.9, labels, truth)
+    return truth, labels, np.where(rng.random(rows) < rng.uniform(0, 0.2), guess, predicted)
+
+
 def trained(path, seed):
     """The held-out half of a dataset, and what a model of the other half's noisy labels says."""
     table = pd.read_parquet(path)
@@ -93,6 +107,9 @@ def populations(folder, half):
     for number, setting in enumerate(SIMULATED[half]):
         rng = np.random.default_rng([*half.encode(), number])
         yield "simulated", " ".join(map(str, setting)), simulate(*setting, rng)
+    for number, setting in enumerate(LONG_TAILS[half]):
+        rng = np.random.default_rng([number, *half.encode()])
+        yield "long tail", " ".join(map(str, setting)), long_tail(*setting, rng)
     for name, seed in itertools.product(DATASETS[half], range(3)):
         yield "real", f"{name} {seed}", trained(folder / f"{name}.parquet", seed)
 
@@ -126,7 +143,7 @@ def bootstrap(confusions, unchecked, rng):
 
 
 def measure(truth, labels, predicted, checks, draws, rng):
-    strata = Strata.of(labels, predicted, truth.max() + 1)
+    strata = Strata.of(labels, predicted, np.max([truth, predicted]) + 1)
     seen = samples(strata, truth, checks, draws, rng)
     confusions = strata.one_hot(strata.predicted).T @ seen
     parts = np.array_split(seen, 1 + seen.size // 50_000)  # each fits the processor's cache
@@ -141,7 +158,8 @@ def measure(truth, labels, predicted, checks, draws, rng):
             "checks": checks,
             "coverage": np.mean((low <= true) & (true <= high)),
             "peer_coverage": np.mean((peer_low <= true) & (true <= peer_high)),
-            "ratio": np.mean(high - low) / np.mean(peer_high - peer_low),
+            # Where its samples hold no mistake at all, the bootstrap has no width to compare with.
+            "ratio": np.mean(high - low) / (np.mean(peer_high - peer_low) or np.nan),
             "bias": np.mean(value) - true,
         }
 
@@ -161,6 +179,7 @@ def summary(results, by):
         below_93=("coverage", lambda coverage: (coverage < 0.93).sum()),
         peer_coverage=("peer_coverage", "mean"),
         ratio=("ratio", "mean"),
+        median_ratio=("ratio", "median"),
         worst_ratio=("ratio", "max"),
         wider=("ratio", lambda ratio: (ratio >= 1).sum()),
         bias=("bias", lambda bias: bias.abs().mean()),

@@ -1,6 +1,7 @@
 """A model's true score, when the test labels are noisy too."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -9,17 +10,22 @@ import pandas as pd
 
 from robustness.api.inputs import Classes
 from robustness.api.labelled import checked_codes, class_codes, common_index
-from robustness.diagnosis.doubts import doubt_of_sample
-from robustness.diagnosis.scoring import METRICS, Strata, estimate, sampling_doubt
+from robustness.diagnosis.doubts import doubt_of_sample, doubt_of_sampling
+from robustness.diagnosis.scoring import METRICS, Strata, estimate
 from robustness.errors import InputError, suggest
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Labels
 from robustness.learning.limits import MOST_CLASSES
+from robustness.tables.remarks import listed
 
 #: The interval's coverage has been measured from so many checks up, and up to so many classes.
 FEW_CHECKS, MANY_CLASSES = 30, 30
 #: A model may now and then name a class that the test rows lack.
 _FEW_STRANGE = 0.05
+_REMEDIES = {
+    "predicted": ". Give what `predict` answers, not `predict_proba`.",
+    "checked": ". It is as long as y, with None where nobody looked.",
+}
 
 
 @dataclass(frozen=True)
@@ -45,12 +51,12 @@ class TrueScore:
 def true_score(y: Any, predicted: Any, checked: Any, metric: str = "accuracy") -> TrueScore:
     """Estimate the score that `predicted` would get if every one of these rows were checked.
 
-    The checked rows must be a random sample, not suspects, and the model must not have been
-    trained on these rows. The result has `.value` and `.interval`, a 95% interval. It is about
-    these rows: the score on new rows is less certain.
+    The checked rows must be a random sample, neither suspects nor the rows of `to_check`, and the
+    model must not have been trained on these rows. The result has `.value` and `.interval`, a 95%
+    interval. It is about these rows: the score on new rows is less certain.
 
     Args:
-        y: The noisy labels of the test rows.
+        y: The noisy labels of the test rows, as they were before the checks.
         predicted: The class that the model gives each row.
         checked: As long as `y`. The right label where someone looked, also where `y` proved
             right, and None or NaN elsewhere.
@@ -75,21 +81,32 @@ def true_score(y: Any, predicted: Any, checked: Any, metric: str = "accuracy") -
     strata = Strata.of(classes.codes, guesses, len(names))
     seen = strata.count(truth)
     checks = int(seen.sum())
-    if doubt := doubt_of_sample(truth, classes.codes):
-        warnings.warn(doubt, stacklevel=2)
+    doubts = [doubt_of_sample(truth, classes.codes)]
     if checks < len(truth):
-        if doubt := sampling_doubt(strata, seen, [repr(name) for name in names]):
-            sentence = f"The checked rows do not look like a random sample: {doubt}."
-            warnings.warn(f"{sentence} The estimate may be far off.", stacklevel=2)
+        doubts.append(doubt_of_sampling(strata, seen, [repr(name) for name in names]))
         if checks < FEW_CHECKS:
-            sentence = f"Check at least {FEW_CHECKS} rows: with {checks} the interval is rough."
-            warnings.warn(sentence, stacklevel=2)
-        unseen = np.count_nonzero(seen.sum(axis=0)[: len(classes.values)] == 0)
-        if metric == "macro_f1" and len(classes.values) > MANY_CLASSES and unseen:
-            sentence = f"The checks miss {unseen} of the {len(classes.values)} classes"
-            warnings.warn(f"{sentence}, so the interval may be too narrow.", stacklevel=2)
+            doubts.append(f"Check at least {FEW_CHECKS} rows: with {checks} the interval is rough.")
+        if metric == "macro_f1":
+            doubts += _doubts_of_classes(strata, seen, [str(name) for name in names])
+    for doubt in filter(None, doubts):
+        warnings.warn(doubt, stacklevel=2)
     value, low, high = map(float, estimate(strata, seen, metric))
     return TrueScore(metric, value, (low, high), checks, len(truth))
+
+
+def _doubts_of_classes(strata: Strata, seen: Labels, names: list[str]) -> Iterator[str]:
+    """Macro-F1 counts each class alike, however few rows it has."""
+    labelled = np.isin(range(len(names)), strata.label[strata.rows > seen.sum(axis=1)])
+    unseen = labelled & (seen.sum(axis=0) == 0)
+    if stray := [names[code] for code in np.flatnonzero(unseen) if code not in strata.predicted]:
+        yield (
+            f"y holds {listed(stray)}, which no check and no prediction does. Each counts as a "
+            "class with an F1 of 0. If it is a misspelling or stands for no label, mend it or "
+            "leave its rows out."
+        )
+    if labelled.sum() > MANY_CLASSES and unseen.any():
+        sentence = f"The checks miss {unseen.sum()} of the {labelled.sum()} classes"
+        yield f"{sentence}, so the interval may be too narrow."
 
 
 def _one_a_row(name: str, rows: Any) -> Any:
@@ -98,7 +115,8 @@ def _one_a_row(name: str, rows: Any) -> Any:
     shape = np.asarray(rows, dtype=object).shape
     if not shape or shape[1:] not in ((), (1,)):
         found = f"have the shape {shape}" if shape else f"be a {type(rows).__name__}"
-        raise InputError(f"{name} must hold one label a row, not {found}")
+        hint = _REMEDIES.get(name, "")
+        raise InputError(f"{name} must hold one label a row, not {found}{hint}")
     return rows
 
 
@@ -126,6 +144,11 @@ def _coded(labels: list[Any], predicted: Any, checked: Any) -> tuple[list[Any], 
     if len(names) > MOST_CLASSES:
         raise InputError(f"there are {len(names):,} classes, and the limit is {MOST_CLASSES}")
     if new := [name for name in found if name not in guessed]:
+        if (is_new := class_codes(checked, _index(new))[0] != MISSING).mean() > 0.5:
+            raise InputError(
+                f"checked holds {new[0]!r} in {is_new.sum():,} rows, and y and predicted lack it. "
+                "Where nobody looked, put None or NaN."
+            )
         sentence = f"checked holds {new[:5]}, which y and predicted lack. Each counts as a class."
         warnings.warn(sentence, stacklevel=3)
     if (strange := ~guesses.isin(labels + found)).mean() > _FEW_STRANGE:

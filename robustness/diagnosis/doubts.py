@@ -1,7 +1,9 @@
 """Signs that checks are not the right labels of all the rows that someone looked at."""
 
 import numpy as np
+from scipy.stats import hypergeom
 
+from robustness.diagnosis.scoring import Strata
 from robustness.learning.examples import MISSING
 from robustness.learning.fairness import can_teach
 from robustness.learning.features import Labels
@@ -10,6 +12,8 @@ from robustness.learning.votes import seem_unrelated
 _FEWEST_TO_DOUBT = 10
 #: Fewer checks of a table with some noise often find none of it.
 _FEWEST_TO_FIND = 20
+#: How often a random sample may be said to hold too many disputed rows, and to be skewed otherwise.
+_FALSE_SUSPECTS, _FALSE_SKEW = 0.005, 0.001
 
 UNRELATED = (
     "The checks agree with the labels only by chance, even where the features bear those out. If "
@@ -31,17 +35,71 @@ def doubt_of_checks(checked: Labels, labels: Labels) -> str | None:
             "that was looked at, not a tick. Cases or mistakes that were known anyway belong among "
             "the labels."
         )
-    if doubt := doubt_of_sample(checked, labels):
-        return doubt
-    if known.all():
-        return (
-            "Every row counts as checked. If nobody looked at some, leave their answer empty, or "
-            "the rate comes out too low."
-        )
-    if not np.ptp(checked[known]):
+    if not np.ptp(checked[known]) and not _are_ticks(checked, labels):
         return (
             "Every check gives the same class, which is taken to mean that the others are rare. If "
             "the rows were picked as known cases of it, put the answers among the labels instead."
+        )
+    return _doubt_of_answers(checked, labels)
+
+
+def doubt_of_sample(checked: Labels, labels: Labels) -> str | None:
+    """Of checks that are to be a random sample, with no features to go by."""
+    known = checked != MISSING
+    if known.sum() < _FEWEST_TO_DOUBT:
+        return None
+    if doubt := _doubt_of_answers(checked, labels):
+        return doubt
+    answers, given = checked[known], labels[known]
+    # Where nearly all rows have one label, right checks agree with it no more than by chance.
+    is_telling = (answers != given).sum() >= _FEWEST_TO_DOUBT and np.ptp(given)
+    if is_telling and seem_unrelated(answers[:, None], given):
+        return (
+            "The checks agree with y only by chance. If they are ticks, or belong to other rows, "
+            "the estimate will be far off. Under heavy noise, right checks can look the same."
+        )
+    return None
+
+
+def doubt_of_sampling(strata: Strata, seen: Labels, names: list[str]) -> str | None:
+    """What shows that the checked rows are not a random sample, if anything does."""
+    checks, rows = seen.sum(1), strata.rows.sum()
+    kinds = {"rows where label and prediction differ": strata.label != strata.predicted}
+    for code, name in enumerate(names):
+        kinds[f"rows labelled {name}"] = strata.label == code
+        kinds[f"rows predicted as {name}"] = strata.predicted == code
+    members = np.array(list(kinds.values()))
+    sizes, drawn = members @ strata.rows, members @ checks
+    chance = hypergeom(rows, sizes, checks.sum())
+    as_many = chance.sf(drawn - 1)
+    surprise = np.minimum(chance.cdf(drawn), as_many) * 2 * len(kinds) / _FALSE_SKEW
+    surprise[0] = min(surprise[0], as_many[0] / _FALSE_SUSPECTS)
+    if surprise[worst := surprise.argmin()] < 1:
+        return (
+            f"The checked rows do not look like a random sample: {list(kinds)[worst]} are "
+            f"{drawn[worst] / checks.sum():.0%} of them, and {sizes[worst] / rows:.0%} of all "
+            "rows. The estimate may be far off."
+        )
+    return None
+
+
+def _doubt_of_answers(checked: Labels, labels: Labels) -> str | None:
+    known = checked != MISSING
+    changed = (checked != labels)[known]
+    if changed.all():
+        return (
+            "Every re-checked label was wrong. If rows that proved right were left out, add them, "
+            "or the estimate will be far off."
+        )
+    if _are_ticks(checked, labels):
+        return (
+            "The checks look like ticks that say where someone looked. They must be the right "
+            "labels there, and gaps elsewhere, or the estimate will be far off."
+        )
+    if known.all():
+        return (
+            "Every row counts as checked. If nobody looked at some, leave their answer empty, or "
+            "their labels are taken to be right."
         )
     if len(changed) >= _FEWEST_TO_FIND and not changed.any():
         return (
@@ -51,24 +109,10 @@ def doubt_of_checks(checked: Labels, labels: Labels) -> str | None:
     return None
 
 
-def doubt_of_sample(checked: Labels, labels: Labels) -> str | None:
-    """Of any checks, also a random sample."""
+def _are_ticks(checked: Labels, labels: Labels) -> bool:
     known = checked != MISSING
-    answers, given = checked[known], labels[known]
-    if len(answers) < _FEWEST_TO_DOUBT:
-        return None
-    if (answers != given).all():
-        return (
-            "Every re-checked label was wrong. If rows that proved right were left out, add them, "
-            "or the estimate will be far off."
-        )
-    is_tick = (answers == answers[0]).all() and (answers != given).mean() > 0.25
-    is_mask = (
-        known.all() and len(np.unique(answers)) == 2 and seem_unrelated(checked[:, None], labels)
-    )
-    if is_tick or is_mask:
-        return (
-            "The checks look like ticks that say where someone looked. They must be the right "
-            "labels there, and gaps elsewhere, or the estimate will be far off."
-        )
-    return None
+    answers = checked[known]
+    if not np.ptp(answers):
+        return bool((answers != labels[known]).mean() > 0.25)
+    is_mask = known.all() and len(np.unique(answers)) == 2
+    return bool(is_mask and seem_unrelated(checked[:, None], labels))

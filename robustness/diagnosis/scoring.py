@@ -12,7 +12,8 @@ from collections.abc import Callable
 from dataclasses import astuple, dataclass
 
 import numpy as np
-from scipy.stats import hypergeom, norm
+from numpy.typing import NDArray
+from scipy.stats import gamma, norm
 
 from robustness.learning.features import Floats, Labels
 
@@ -25,8 +26,8 @@ VALUE_PRIOR, INTERVAL_PRIOR = 0.02, 0.7
 #: How far the interval leans to its longer tail, in third cumulants over the variance. For a plain
 #: proportion, Jeffreys' interval has about 1.45 and Wald's has 0.
 LEAN = 1.3
-#: How often a sample that is random may be said not to be.
-FALSE_ALARMS = 0.001
+#: So many of the checks that find one class missed in a stratum could have found another.
+_ANY_CLASS = 3
 _Z, _TINY = norm.ppf(0.975), 1e-100
 
 
@@ -54,6 +55,10 @@ class Strata:
 
     def one_hot(self, codes: Labels) -> Floats:
         return np.eye(self.classes)[codes]
+
+    def missed(self) -> NDArray[np.bool_]:
+        """For each stratum, the classes that neither its label nor its prediction names."""
+        return np.asarray(self.one_hot(self.label) + self.one_hot(self.predicted) == 0)
 
     def outcomes(self) -> Floats:
         """How each outcome spreads over the true classes, in each stratum."""
@@ -112,9 +117,12 @@ def estimate(strata: Strata, seen: Labels, metric: str) -> tuple[Floats, Floats,
         counts = seen + (imagined @ outcomes).reshape(seen.shape)
         return weights / total, total, counts / counts.sum(-1, keepdims=True)
 
-    value, _ = score(strata, seen + unchecked[..., None] * fit(VALUE_PRIOR, 0)[2], present)
+    def scored(shares: Floats, classes: Floats = present) -> tuple[Floats, Floats]:
+        return score(strata, seen + unchecked[..., None] * shares, classes)
+
+    likeliest = fit(VALUE_PRIOR, 0)[2]
     group_shares, group_evidence, shares = fit(INTERVAL_PRIOR, own_prior)
-    _, slope = score(strata, seen + unchecked[..., None] * shares, present)
+    value, slope = scored(likeliest)[0], scored(shares)[1]
 
     # The error has a part from each stratum and one from each group. Both vanish with the
     # unchecked rows, which is the finite-population correction.
@@ -131,7 +139,38 @@ def estimate(strata: Strata, seen: Labels, metric: str) -> tuple[Floats, Floats,
     # A class of a few rows can lean one way by more than the whole reach, though the other classes
     # are as uncertain as ever. So neither side may shrink by more than half.
     below, above = np.maximum(reach - lean, reach / 2), np.maximum(reach + lean, reach / 2)
-    return np.clip(value, 0, 1), np.clip(value - below, 0, 1), np.clip(value + above, 0, 1)
+
+    # One check can stand for more rows than a rare class has, and F1 is far from linear in them.
+    above = np.maximum(above, scored(_with_fewest_missed(strata, seen, likeliest))[0] - value)
+    below += (value - scored(_with_missed_spread(strata, seen, likeliest, present))[0]).clip(0)
+    # No check may settle whether a class that only the labels or the model names is one at all.
+    predicted = unchecked @ strata.one_hot(strata.predicted) > 0
+    above += (scored(likeliest, (seen.sum(-2) > 0) | (present & predicted))[0] - value).clip(0)
+    below += (value - scored(likeliest, present | predicted)[0]).clip(0)
+    # A score moves by whole rows, which shows once few are left unchecked.
+    half_row = unchecked.any(-1) / 2 / strata.rows.sum()
+    low, high = value - below - half_row, value + above + half_row
+    return np.clip(value, 0, 1), np.clip(low, 0, 1), np.clip(high, 0, 1)
+
+
+def _with_fewest_missed(strata: Strata, seen: Labels, shares: Floats) -> Floats:
+    """The class that hangs most on a few checks has as few missed rows as those checks allow."""
+    missed = strata.missed()
+    found = (seen * missed).sum(-2, keepdims=True).clip(1)
+    kept = gamma.ppf(0.025, found) / found
+    guessed = (strata.rows - seen.sum(-1))[..., None] * shares
+    sizes = (seen + guessed).sum(-2, keepdims=True) + 1
+    stakes = (1 - kept) * (guessed * missed).sum(-2, keepdims=True) / sizes
+    fewer = shares * np.where(missed & (stakes == stakes.max(-1, keepdims=True)), kept, 1)
+    return np.asarray(fewer / fewer.sum(-1, keepdims=True))
+
+
+def _with_missed_spread(strata: Strata, seen: Labels, shares: Floats, present: Floats) -> Floats:
+    """The missed rows that a few checks give to one class may as well belong to any other."""
+    missed = strata.missed() & (present[..., None, :] > 0)
+    taken = shares * missed * _ANY_CLASS / seen.clip(_ANY_CLASS)
+    even = taken.sum(-1, keepdims=True) / missed.sum(-1, keepdims=True).clip(1)
+    return np.asarray(shares - taken + missed * even)
 
 
 def _pooled(strata: Strata, outcomes: Floats, seen: Labels, metric: _Metric) -> Floats:
@@ -155,22 +194,3 @@ def _pooled(strata: Strata, outcomes: Floats, seen: Labels, metric: _Metric) -> 
     # They are worth Kish's effective number, and no more than is lent: strata differ.
     lent = by_outcome(metric.borrowed / (checks + metric.borrowed)) @ _SAME_GROUP
     return np.asarray(sums / totals * np.minimum(totals**2 / squares, lent))
-
-
-def sampling_doubt(strata: Strata, seen: Labels, names: list[str]) -> str | None:
-    """What shows that the checked rows are not a random sample, if anything does."""
-    checks, rows = seen.sum(1), strata.rows.sum()
-    kinds = {"rows where label and prediction differ": strata.label != strata.predicted}
-    for code, name in enumerate(names):
-        kinds[f"rows labelled {name}"] = strata.label == code
-        kinds[f"rows predicted as {name}"] = strata.predicted == code
-    members = np.array(list(kinds.values()))
-    sizes, drawn = members @ strata.rows, members @ checks
-    chance = hypergeom(rows, sizes, checks.sum())
-    tails = np.minimum(chance.cdf(drawn), chance.sf(drawn - 1))
-    if tails[worst := tails.argmin()] < FALSE_ALARMS / (2 * len(kinds)):
-        return (
-            f"{list(kinds)[worst]} are {drawn[worst] / checks.sum():.0%} of them, and "
-            f"{sizes[worst] / rows:.0%} of all rows"
-        )
-    return None

@@ -7,7 +7,8 @@ from sklearn.metrics import accuracy_score, f1_score
 from statsmodels.stats.proportion import proportion_confint
 
 from robustness import true_score
-from robustness.diagnosis.scoring import Strata, estimate, sampling_doubt
+from robustness.diagnosis.doubts import doubt_of_sampling
+from robustness.diagnosis.scoring import Strata, estimate
 
 pytestmark = pytest.mark.filterwarnings("error")
 SCORES = {
@@ -79,6 +80,7 @@ def test_a_class_that_the_model_falls_back_on_does_not_speak_for_the_others(coun
 def test_macro_f1_over_many_classes_that_no_check_shows_is_warned_of():
     y = np.arange(400) % 40
     checked = np.where(np.arange(400) < 35, y, None)
+    checked[:2] = 1, 0
     with pytest.warns(UserWarning, match="miss 5 of the 40 classes"):
         true_score(y, y, checked, "macro_f1")
 
@@ -113,12 +115,14 @@ def test_with_every_row_checked_the_score_is_exact(metric):
     # Class 3 is only a label, 4 only a prediction, and 5 is true and predicted but never a label.
     truth, y, predicted = TRUTH.copy(), Y.copy(), PREDICTED.copy()
     y[:5], predicted[5:9], truth[9:20], predicted[15:25] = 3, 4, 5, 5
-    score, true = true_score(y, predicted, truth, metric), SCORES[metric](truth, predicted)
-    assert (score.value, *score.interval) == pytest.approx([true] * 3)
+    with pytest.warns(UserWarning, match="Every row counts as checked"):
+        score = true_score(y, predicted, truth, metric)
+    assert (score.value, *score.interval) == pytest.approx([SCORES[metric](truth, predicted)] * 3)
 
 
 def test_checks_that_find_nothing_leave_room_for_what_they_missed():
-    score = true_score(Y, Y, checks(Y, 30))
+    with pytest.warns(UserWarning, match="No check changed a label"):
+        score = true_score(Y, Y, checks(Y, 30))
     assert score.value == pytest.approx(1, abs=0.002)
     # With 9% of the labels wrong, 30 checks would find none more than one time in twenty.
     assert score.interval[0] < 0.91
@@ -172,8 +176,9 @@ def test_corrections_alone_get_a_warning():
 
 
 def test_random_samples_are_rarely_doubted():
-    strata, seen = samples(TRUTH, Y, PREDICTED, 50, draws=200)
-    assert sum(bool(sampling_doubt(strata, one, list("abc"))) for one in seen) <= 1
+    strata, seen = samples(TRUTH, Y, PREDICTED, 50, draws=1000)
+    # It is allowed six in a thousand.
+    assert sum(bool(doubt_of_sampling(strata, one, list("abc"))) for one in seen) <= 10
 
 
 @each_metric
@@ -203,6 +208,7 @@ def test_any_small_input_gives_an_ordered_interval(metric):
         ({"checked": None}, "checked must hold one label a row, not be a NoneType"),
         ({"checked": {3: 1}}, "checked must hold one label a row, not be a dict"),
         ({"checked": TRUTH[:100]}, "checked has 100 rows and y has 2000"),
+        ({"checked": np.nan_to_num(CHECKED, nan=-99)}, "holds -99.0 in 1,900 rows.*put None"),
         ({"checked": [None] * 2000}, "checked holds no label"),
         ({"checked": ~np.isnan(CHECKED)}, "not True or False"),
         ({"checked": CHECKED.astype(str)}, "checked must hold classes as y does"),
@@ -227,11 +233,72 @@ def test_bad_input_is_named(change, message):
 @pytest.mark.parametrize("gap", ["nan", "None", " "])
 def test_a_gap_that_an_array_of_texts_spells_out_is_no_check(gap):
     y, seen = np.array(["cat", "dog"] * 100), np.arange(200) < 50
-    expected = true_score(y, y[::-1], np.where(seen, y, None))
-    assert true_score(y, y[::-1], np.where(seen, y, gap)) == expected
+    truth = np.r_[y[1::-1], y[2:]]
+    expected = true_score(y, y[::-1], np.where(seen, truth, None))
+    assert true_score(y, y[::-1], np.where(seen, truth, gap)) == expected
 
 
 def test_predictions_that_are_coded_otherwise_are_warned_of():
     y = np.arange(300) % 3
     with pytest.warns(UserWarning, match=r"33% of predicted is \[0\]"):
-        true_score(y + 1, y, np.where(np.arange(300) < 60, y + 1, None))
+        true_score(y + 1, y, [3, *y[1:60] + 1, *[None] * 240])
+
+
+def coverage(truth, y, predicted, count, metric="macro_f1", draws=1000):
+    _, low, high = estimate(*samples(truth, y, predicted, count, draws), metric)
+    true = SCORES[metric](truth, predicted)
+    return np.mean((low <= true) & (true <= high))
+
+
+@pytest.mark.parametrize(("cases", "count"), [(60, 100), (100, 50), (20, 500)])
+def test_one_check_that_finds_a_missed_case_does_not_rule_out_a_good_score(cases, count):
+    # Truth, label and prediction: the labels miss half of the cases, and so does the model.
+    kinds = [[1, 1, 1], [1, 1, 0], [1, 0, 1], [1, 0, 0], [0, 0, 1], [0, 0, 0]]
+    sizes = [*(np.array([9, 1, 1, 9, 2]) * cases // 20), 10_000]
+    assert coverage(*np.repeat(kinds, sizes, axis=0).T, count) >= 0.93
+
+
+def test_a_long_tail_that_passes_for_the_commonest_class_is_allowed_for():
+    rng, shares = np.random.default_rng(0), 1 / np.arange(1, 21) ** 2
+    truth = rng.choice(20, 10_000, p=shares / shares.sum())
+    y = np.where((truth >= 7) & (rng.random(10_000) < 0.6), 0, truth)
+    assert coverage(truth, y, np.where(rng.random(10_000) < 0.9, y, truth), 500, draws=400) >= 0.93
+
+
+def test_a_class_that_only_the_model_names_may_be_real():
+    truth = np.r_[[3] * 15, TRUTH[15:]]
+    predicted = np.where(np.arange(2000) % 10, truth, 0)
+    assert coverage(truth, np.where(truth == 3, 0, truth), predicted, 100) >= 0.93
+
+
+@pytest.mark.parametrize("count", [240, 270, 285])
+def test_the_interval_covers_when_few_rows_are_left_unchecked(count):
+    assert coverage(*rows((0.5, 0.5), 0.03, count=300), count, "accuracy", 4000) >= 0.93
+
+
+def test_a_stray_label_is_named_and_the_interval_allows_that_it_is_no_class():
+    y = Y.copy()
+    y[np.isnan(CHECKED).argmax()] = -9
+    with pytest.warns(UserWarning, match="y holds '-9', which no check and no prediction does"):
+        low, high = true_score(y, PREDICTED, CHECKED, "macro_f1").interval
+    assert low < SCORES["macro_f1"](TRUTH, PREDICTED) < high
+
+
+def test_checks_that_were_also_written_into_y_get_a_warning():
+    with pytest.warns(UserWarning, match="corrections are already among the labels"):
+        true_score(np.where(np.isnan(CHECKED), Y, TRUTH), PREDICTED, CHECKED)
+
+
+def test_ticks_for_right_labels_and_answers_on_other_rows_get_a_warning():
+    truth, y, predicted = rows((0.5, 0.5))
+    for answers in (truth == y, truth[::-1]):
+        with pytest.warns(UserWarning, match="agree with y only by chance"):
+            true_score(y, predicted, checks(answers.astype(int)))
+
+
+def test_a_sample_with_twice_its_share_of_disputed_rows_gets_a_warning():
+    disputed = Y != PREDICTED
+    assert disputed.mean() == pytest.approx(0.27, abs=0.02)
+    checked = np.fmax(checks(TRUTH, 24, disputed), checks(TRUTH, 26, ~disputed))
+    with pytest.warns(UserWarning, match="label and prediction differ are 48% of them"):
+        true_score(Y, PREDICTED, checked)
