@@ -99,13 +99,15 @@ def _correlation(left: Any, right: Any, examples: Examples, seed: int) -> float:
         found = left[held] @ (right[rest].T @ (one_hot[rest] - one_hot[rest].mean(axis=0)))
         guesses[held] = found - found.mean(axis=0)
     products, norm = guesses * labels, np.linalg.norm
-    # Each pair of rows enters twice, once in each one's fold.
-    is_clear = products.sum() > _LEAST_EVIDENCE * np.sqrt(2) * norm(products.sum(axis=1))
-    if is_clear:
+    # The rows of a group are one witness. Each pair enters twice, once in each one's fold.
+    by_witness = products.sum(axis=1)
+    if examples.groups is not None:
+        by_witness = np.bincount(np.unique(examples.groups, return_inverse=True)[1], by_witness)
+    if products.sum() > _LEAST_EVIDENCE * np.sqrt(2) * norm(by_witness):
         return float(products.sum() / norm(guesses) / norm(labels))
     # The luck of large classes can hide that a rare one is told well.
     best = (products.sum(axis=0) / (norm(guesses, axis=0) * norm(labels, axis=0) + 1e-12)).max()
-    return float(best) if best > _LEAST_OF_A_CLASS * np.sqrt(2 / len(labels)) else 0
+    return float(best) if best > _LEAST_OF_A_CLASS * np.sqrt(2 / len(by_witness)) else 0
 
 
 def _scaled(words: Any, term_weights: Floats) -> Any:

@@ -94,11 +94,13 @@ def test_luck_seldom_keeps_a_column_that_tells_nothing():
 
 
 def test_a_name_that_only_tells_the_group_is_left_out():
-    groups, rng = np.arange(300) // 5, np.random.default_rng(0)
-    frame = pd.DataFrame({"size": range(300), "name": np.take(words(60, 0), groups)})
-    y = rng.integers(3, size=60)[groups]
-    assert weighed(frame, y).encoding.text
-    assert not weighed(frame, y, groups=groups).encoding.text
+    groups, kept = np.arange(300) // 5, 0
+    for seed in range(20):
+        frame = pd.DataFrame({"size": range(300), "name": np.take(words(60, seed), groups)})
+        y = np.random.default_rng(seed).integers(3, size=60)[groups]
+        assert weighed(frame, y).encoding.text
+        kept += bool(weighed(frame, y, groups=groups).encoding.text)
+    assert kept <= 4  # luck is allowed about one in twenty
 
 
 def test_a_column_counts_if_only_its_embedding_tells_the_class(monkeypatch):
