@@ -5,16 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin, VarianceThreshold
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import TargetEncoder
-from sklearn.utils import get_tags
 
 from robustness.api.inputs import Classes
-from robustness.learning.copies import parts_of
 from robustness.learning.examples import Examples
-from robustness.learning.features import Features, Labels
+from robustness.learning.features import Features, Floats, Labels
 from robustness.tables.leaks import warn_of_leaks
 from robustness.tables.remarks import Remarks, listed
 from robustness.tables.rows import row_codes
@@ -22,6 +18,8 @@ from robustness.tables.table import Table
 
 #: Fewer repeated rows than this hardly move the noise rate.
 _COPIES_SHARE, _FEWEST_COPIES = 0.05, 20
+#: Among so many rows that it has not seen, a model seldom gets more than this share right.
+_FEWEST_TO_MISS, _EVERY_LABEL = 200, 0.995
 
 
 def warn_of_lone_groups(examples: Examples, classes: Classes) -> None:
@@ -57,18 +55,19 @@ def warn_of_telling_columns(typed: pd.DataFrame, classes: Classes) -> None:
         warnings.warn(sentence, stacklevel=4)
 
 
-def warn_of_leaking_steps(preparation: Pipeline) -> None:
-    if (step := next(filter(_learns_labels, parts_of(preparation)), None)) is not None:
+def warn_if_frozen(model: Any) -> None:
+    if isinstance(model[-1] if isinstance(model, Pipeline) else model, FrozenEstimator):
         warnings.warn(
-            f"{type(step).__name__} learns from all the labels before they are judged, so wrong "
-            "ones may look right. Put it and the steps after it into a pipeline within the "
-            "pipeline, which is then fitted fold by fold.",
+            "The model is frozen, so it cannot be fitted fold by fold. If it was trained on these "
+            "rows, their wrong labels look right. Pass it without FrozenEstimator.",
             stacklevel=4,
         )
 
 
-def _learns_labels(step: Any) -> bool:
-    # A target encoder already keeps each row's label from that row.
-    if not isinstance(step, BaseEstimator) or isinstance(step, TargetEncoder | VarianceThreshold):
-        return False
-    return isinstance(step, SelectorMixin) or bool(get_tags(step).target_tags.required)
+def warn_if_in_sample(chances: Floats, labels: Labels) -> None:
+    if len(labels) >= _FEWEST_TO_MISS and (chances.argmax(axis=1) == labels).mean() > _EVERY_LABEL:
+        warnings.warn(
+            "proba agrees with almost every label. If its model was trained on these rows, their "
+            "wrong labels look right. Give out-of-fold probabilities, as `cross_val_predict` does.",
+            stacklevel=3,
+        )

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from robustness.api.cautions import warn_if_in_sample
 from robustness.api.inputs import Classes
 from robustness.api.labelled import Labelled, common_index, labelled
 from robustness.api.training import require_seed
@@ -80,6 +81,7 @@ def diagnose(
         if proba is None:
             return Diagnosis(rows, y, _judged(rows.training))
         others = [_probabilities(proba, rows)]
+        warn_if_in_sample(others[0], rows.classes.codes)
         return Diagnosis(rows, y, LabelModel(rows.training.examples, seed, others, alone=True))
 
 

@@ -1,6 +1,5 @@
 """A user's rows, labels, checks and votes, made ready to train on."""
 
-import copy
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -9,13 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.pipeline import Pipeline
 
 from robustness.api import cautions
 from robustness.api.inputs import Classes, user_learner
+from robustness.api.pipelines import columns_read, prepared
 from robustness.diagnosis.doubts import doubt_of_checks
 from robustness.errors import InputError, suggest
-from robustness.learning.copies import seeded, untrained
 from robustness.learning.examples import MISSING, Examples
 from robustness.learning.features import Encoding, Features, Floats, Labels, as_frame, row_count
 from robustness.learning.learners.base import FitSettings
@@ -38,7 +36,7 @@ class Labelled:
     index: pd.Index
     #: The names of the columns of `votes`.
     voters: pd.Index | None
-    #: The fitted steps of a user's pipeline before its last. `training` holds their output.
+    #: The first steps of a user's pipeline, fitted, or None. `training` holds their output.
     preparation: Any
 
 
@@ -73,17 +71,13 @@ def labelled(
     }
     if checked is not None and (doubt := doubt_of_checks(extras["checked"], classes.codes)):
         warnings.warn(doubt, stacklevel=3)
-    preparation = None
     if model is not None:
         user_learner(model, classes).check({})
-    if type(model) is Pipeline and len(model) > 1:
-        # The judges then read what the last step reads, and no column that the user has dropped.
-        preparation, model = seeded(untrained(model[:-1]), seed), model[-1]
-        cautions.warn_of_leaking_steps(preparation)
-        X = preparation.fit_transform(copy.deepcopy(X), names.to_numpy()[classes.codes])
+        cautions.warn_if_frozen(model)
+    preparation, X, model = prepared(model, X, names.to_numpy()[classes.codes], seed)
     if isinstance(X, pd.Series) and not is_texts(X):
         X = X.to_frame()
-    reader = _reader(X)
+    reader = _reader(columns_read(model, X))
     typed = reader.apply(X) if reader else X
     if isinstance(X, pd.DataFrame):
         cautions.warn_of_telling_columns(typed, classes)

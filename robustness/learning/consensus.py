@@ -28,6 +28,8 @@ _TOTAL_WEIGHT, _TOTAL_SPREAD, _EVENNESS = 2.5, 0.7, 8.0
 _UNMIXING_RIDGE = 0.2
 #: From this mean doubt on, all judges count alike.
 _FULL_DOUBT = 1 / 3.5
+#: A user's model that earns more of the weight knows what the judges cannot read, and keeps it.
+_LEADING_SHARE = 0.4
 
 
 class _EvenLikelihood(Likelihood):
@@ -73,7 +75,9 @@ class _Account:
 
 
 class Consensus:
-    def __init__(self, examples: Examples, opinions: Opinions) -> None:
+    """With `sees_more`, the last opinion is of a model that reads the rows in its own way."""
+
+    def __init__(self, examples: Examples, opinions: Opinions, sees_more: bool = False) -> None:
         most = min(_MOST_ROWS, _MOST_CELLS // opinions.shape[2])
         rows = sampler(0).permutation(examples.weighed_rows)[:most]
         labels, opinions = examples.labels[rows], opinions[:, rows]
@@ -89,8 +93,13 @@ class Consensus:
         is_sane = free.beliefs(opinions).mean(axis=0) @ in_place > 0.95
         fits = [-misfit, -free_misfit - _FREE_COST if is_sane else -np.inf]
         self.has_one_rate = fits[0] >= fits[1]
+        weights = (one_rate if self.has_one_rate else free).pooling[: len(opinions)]
+        #: That model's share of the weight if it leads, or else 0.
+        self.own_lead = 0.0
+        if sees_more and weights[-1] > _LEADING_SHARE * weights.sum():
+            self.own_lead = float(weights[-1] / weights.sum())
         self._accounts = [
-            (share, _hedged(account, opinions))
+            (share, _hedged(account, opinions, len(opinions) - bool(self.own_lead)))
             for share, account in zip(softmax(fits), (one_rate, free), strict=True)
             if share > 0.01
         ]
@@ -145,10 +154,13 @@ def _among_clearest(labels: Labels, opinions: Opinions) -> Floats:
     return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
 
-def _hedged(account: _Account, opinions: Opinions) -> _Account:
-    """Fitting rewards a judge for learning consistent mistakes. In doubt, all count more alike."""
+def _hedged(account: _Account, opinions: Opinions, judges: int) -> _Account:
+    """Fitting rewards a judge for learning consistent mistakes. In doubt, all count more alike.
+
+    That goes for the first `judges`.
+    """
     doubt = 1 - account.beliefs(opinions).max(axis=1).mean()
     pooling = account.pooling.copy()
-    weights = pooling[: len(opinions)]
+    weights = pooling[:judges]
     weights += min((doubt / _FULL_DOUBT) ** 2, 1) * (weights.mean() - weights)
     return replace(account, pooling=pooling)

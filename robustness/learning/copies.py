@@ -3,9 +3,10 @@
 import copy
 import random
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from inspect import ismodule
 from typing import Any
 
@@ -80,6 +81,12 @@ def global_seed(seed: int) -> Iterator[None]:
             afterwards.callback(torch.set_rng_state, torch.get_rng_state())
             torch.default_generator.manual_seed(stream)
         yield
+
+
+def global_seed_if_alone(seed: int) -> AbstractContextManager[None]:
+    """Threads share the global generators, and would put back each other's seeds."""
+    is_alone = threading.current_thread() is threading.main_thread()
+    return global_seed(seed) if is_alone else nullcontext()
 
 
 def _attributes(part: Any) -> list[Any]:

@@ -68,7 +68,9 @@ def model_labels(training: Training, progress: Progress = silent, jobs: int = 1)
             others = [training.reading(features).out_of_fold()]
         except Unsupported:
             others = []
-    return LabelModel(training.examples, training.seed, others, progress, jobs, features=features)
+    sees_more = bool(others) and not training.trainer.learner.encodes
+    examples, seed = training.examples, training.seed
+    return LabelModel(examples, seed, others, progress, jobs, False, features, sees_more)
 
 
 def cure(
@@ -123,6 +125,8 @@ def cured(
     # Where classes overlap the student overfits, and beyond their rows the judges fall behind.
     share = 0.5 * beliefs.max(axis=1).mean() ** 4
     share = 1 - (1 - share) * min(MOST_ROWS / len(examples), 1) ** 0.25
+    if is_aided:  # the user's model is no longer among the judges, and answers as the student
+        share = max(share, label_model.consensus.own_lead)
     balance = best_cut(beliefs) if rule_sum else class_weights(beliefs, label_model.shown_rate)
     encoding = examples.features.encoding
     return CuredModel(encoding, ensemble, own_judge, consensus, rule_sum, student, share, balance)

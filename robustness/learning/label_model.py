@@ -22,7 +22,8 @@ class LabelModel:
     """`others` are out-of-fold probabilities from elsewhere, such as the user's model.
 
     If they are to judge `alone`, none of our judges is trained. Ours read `features`, if given, in
-    place of the examples' own.
+    place of the examples' own. `sees_more` says that the last of the others may know what ours
+    cannot read from the rows.
     """
 
     def __init__(
@@ -34,6 +35,7 @@ class LabelModel:
         jobs: int = 1,
         alone: bool = False,
         features: Features | None = None,
+        sees_more: bool = False,
     ) -> None:
         self.examples, self._seed = examples, seed
         self.features = examples.features if features is None else features
@@ -44,7 +46,7 @@ class LabelModel:
         self.ensemble, ours = judge_rows(taught, seed, progress, jobs, train=not alone)
         #: Judges by rows by classes: ours, then the others.
         self.opinions = np.concatenate([ours, *(o[None] for o in others)], dtype=np.float32)
-        self.consensus = Consensus(taught, self.opinions)
+        self.consensus = Consensus(taught, self.opinions, sees_more)
         #: Each row's true class, judged from its features alone.
         self.beliefs = self.consensus.beliefs(self.opinions)
         #: The same with its label and votes, but without any check.

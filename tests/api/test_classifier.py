@@ -12,7 +12,6 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
-from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -190,14 +189,6 @@ def test_a_step_that_works_in_place_leaves_the_rows_alone():
     rows, pipeline = X.copy(), make_pipeline(StandardScaler(copy=False), LogisticRegression())
     robust(pipeline, mitigation="none").fit(rows, Y).predict(rows)
     assert np.array_equal(rows, X)
-
-
-def test_a_step_that_learns_from_all_labels_is_warned_of_unless_it_is_nested():
-    steps = SelectKBest(k=2), LogisticRegression()
-    with pytest.warns(UserWarning, match="SelectKBest learns from all the labels"):
-        robust(make_pipeline(StandardScaler(), *steps), mitigation="none").fit(X, Y)
-    with warnings.catch_warnings(action="error"):
-        robust(make_pipeline(StandardScaler(), make_pipeline(*steps)), mitigation="none").fit(X, Y)
 
 
 def test_a_class_that_lies_in_one_group_is_warned_of_and_kept():

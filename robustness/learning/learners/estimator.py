@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import copy
 import itertools
-import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from robustness.errors import InputError, Unsupported
-from robustness.learning.copies import global_seed, is_catboost, parts_of, seeded, untrained
+from robustness.learning.copies import (
+    global_seed_if_alone,
+    is_catboost,
+    parts_of,
+    seeded,
+    untrained,
+)
 from robustness.learning.features import Features, Floats, Labels
 from robustness.learning.learners.base import FitSettings, FittedModel, Learner, TrainingData
 from robustness.learning.metrics import by_class, widened
@@ -155,9 +159,7 @@ class UserLearner(EstimatorLearner):
         return {}
 
     def fit(self, data: TrainingData, settings: FitSettings) -> FittedModel:
-        # Threads share the global generators, and would put back each other's seeds.
-        is_alone = threading.current_thread() is threading.main_thread()
-        with global_seed(settings.seed) if is_alone else nullcontext():
+        with global_seed_if_alone(settings.seed):
             return super().fit(data, settings)
 
     def unused(self, params: Mapping[str, Any], gpu_protocol: bool) -> set[str]:
@@ -209,6 +211,8 @@ def _weight_argument(estimator: Any) -> str:
     from sklearn.utils.validation import has_fit_parameter
 
     if hasattr(estimator, "steps"):
+        if any(hasattr(step, "fit_resample") for _, step in estimator.steps):
+            raise Unsupported("a pipeline that resamples its rows takes no sample weights")
         name, last = estimator.steps[-1]
         return f"{name}__{_weight_argument(last)}"
     # It hands them on to its members, and from scikit-learn 1.7 on without naming them.
@@ -226,13 +230,17 @@ class FittedEstimator(FittedModel):
         self, estimator: Any, inputs: Inputs, names: pd.Index, data: TrainingData, fit: FitSettings
     ) -> None:
         """`names` holds the label that the estimator is to know each present class by."""
+        from sklearn import config_context
+
         self._estimator, self._inputs, self._classes = estimator, inputs, fit.classes
         self.params = dict(fit.params)
         present, labels = np.unique(data.labels, return_inverse=True)
         # Matched as Python objects, so that a model may answer 1 for True, as XGBoost does.
         self._codes = dict(zip(names.tolist(), present, strict=True))
         weights = {} if data.weights is None else {_weight_argument(estimator): data.weights}
-        estimator.fit(inputs(data.features), names.to_numpy()[labels], **weights)
+        # The weights may be ours, and then the user has set no route for them.
+        with config_context(enable_metadata_routing=False if weights else None):
+            estimator.fit(inputs(data.features), names.to_numpy()[labels], **weights)
         self._has_probabilities = hasattr(estimator, "predict_proba")
         order = [self._codes.get(name) for name in _flat_labels(getattr(estimator, "classes_", []))]
         self._columns = np.array(order)

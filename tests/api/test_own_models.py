@@ -1,0 +1,157 @@
+"""A user's own model or pipeline within RobustClassifier."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from catboost import CatBoostClassifier
+from sklearn import config_context
+from sklearn.base import BaseEstimator, clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.datasets import make_classification
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import SelectKBest
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
+
+from robustness import RobustClassifier, corrupt, diagnose
+
+ROWS, TRUTH = make_classification(1000, 5, n_clusters_per_class=1, flip_y=0, random_state=0)
+TABLE = pd.DataFrame(ROWS, columns=list("abcde"))
+X, NEW_X, Y = TABLE[:400], TABLE[400:], corrupt(TRUTH[:400], "symmetric", 0.2)
+
+
+def robust(model):
+    return RobustClassifier(model, random_state=0)
+
+
+@pytest.mark.parametrize("checks", [0, 100])
+def test_a_model_that_reads_what_the_judges_cannot_is_not_outvoted(checks):
+    rng = np.random.default_rng(0)
+    stores, rows = rng.integers(200, size=3000), rng.normal(size=(3000, 5))
+    truth = (2 * rng.normal(size=200)[stores] + 0.7 * rows[:, 0] > 0).astype(int)
+    table = pd.DataFrame(rows).add_prefix("x").assign(store=stores)  # a number, to the judges
+    y = corrupt(truth[:1500], "symmetric", 0.2)
+    model = CatBoostClassifier(60, cat_features=["store"], verbose=0, allow_writing_files=False)
+    checked = np.where(np.arange(1500) < checks, truth[:1500], None)
+    wrapped = robust(model).fit(table[:1500], y, checked=checked)
+    plain, ours = (
+        f1_score(truth[1500:], each.predict(table[1500:]), average="macro")
+        for each in (model.fit(table[:1500], y), wrapped)
+    )
+    assert ours > plain - 0.04
+
+
+def test_a_target_encoder_does_not_let_a_customers_rows_vouch_for_each_other():
+    customers = np.repeat(np.arange(300), 4)
+    table = X.iloc[customers].assign(postcode=[f"p{each}" for each in customers])
+    encoder = make_column_transformer((TargetEncoder(), ["postcode"]), remainder="passthrough")
+    model = make_pipeline(encoder, LogisticRegression())
+    found = diagnose(table, Y[customers], model, groups=customers)
+    assert found.noise_rate == pytest.approx((TRUTH[:400] != Y)[:300].mean(), abs=0.07)
+
+
+def test_selecting_columns_by_the_labels_finds_no_signal_in_coin_flips():
+    rng = np.random.default_rng(0)
+    model = make_pipeline(StandardScaler(), SelectKBest(k=20), LogisticRegression())
+    found = diagnose(rng.normal(size=(150, 1000)), rng.integers(2, size=150), model)
+    assert found.certainty == "no signal"
+
+
+class OwnPipeline(Pipeline):
+    pass
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        make_column_transformer((StandardScaler(), list("abcde"))),
+        make_column_transformer((StandardScaler(), slice(0, 5))),
+        make_column_transformer(("passthrough", make_column_selector("^[a-e]$"))),
+        make_column_transformer(("drop", "refund"), remainder="passthrough"),
+    ],
+)
+@pytest.mark.parametrize(
+    "holder",
+    [
+        Pipeline,
+        OwnPipeline,
+        lambda steps: GridSearchCV(Pipeline(steps), {"last__C": [1]}, cv=2),
+        lambda steps: Pipeline([("all", Pipeline(steps))]),
+    ],
+)
+def test_a_column_that_the_model_drops_sways_no_prediction(holder, chosen):
+    model = robust(holder([("first", chosen), ("last", LogisticRegression())]))
+    model.fit(X.assign(refund=Y + ROWS[600:, 0]), Y)
+    one, other = (model.predict_proba(NEW_X.assign(refund=each)) for each in (0.0, 1.0))
+    assert np.array_equal(one, other)
+
+
+def test_numbers_beside_many_one_hot_columns_are_not_read_as_words():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((2500, 2)), columns=["a", "b"])
+    truth = ((table["a"] > 0.5) ^ (table["b"] > 0.5)).to_numpy(int)
+    table["store"] = [f"s{each}" for each in rng.integers(400, size=2500)]
+    encoder = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), ["store"]), remainder="passthrough"
+    )
+    model = robust(make_pipeline(encoder, LogisticRegression()))
+    model.fit(table[:1500], corrupt(truth[:1500], "symmetric", 0.2))
+    assert model.score(table[1500:], truth[1500:]) > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:Column")
+def test_a_pipeline_may_read_a_column_that_the_judges_cannot():
+    table = pd.DataFrame({"tags": [[f"kind{label}", "any"] for label in TRUTH]})
+    counter = make_column_transformer((CountVectorizer(analyzer=list), "tags"), sparse_threshold=1)
+    model = robust(make_pipeline(counter, LogisticRegression())).fit(table[:400], Y)
+    assert model.score(table[400:], TRUTH[400:]) > 0.95
+
+
+class Resampler(BaseEstimator):
+    def fit_resample(self, X, y):
+        return X[::2], y[::2]
+
+
+class ResamplingPipeline(Pipeline):
+    """Treats a step with `fit_resample` as imbalanced-learn does."""
+
+    def fit(self, X, y, **params):
+        weights = params.get("last__sample_weight")
+        self[-1].fit(*self[0].fit_resample(X, y), sample_weight=weights)
+        return self
+
+    def predict_proba(self, X):
+        return self[-1].predict_proba(X)
+
+
+def test_a_pipeline_that_resamples_is_given_no_weights_of_ours():
+    model = ResamplingPipeline([("first", Resampler()), ("last", LogisticRegression())])
+    assert robust(model).fit(X, Y).score(NEW_X, TRUTH[400:]) > 0.9
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(SelectKBest(k=3), HistGradientBoostingClassifier(max_iter=10)),
+        CalibratedClassifierCV(LogisticRegression(), cv=2),
+    ],
+)
+def test_metadata_routing_changes_nothing(model):
+    expected = robust(model).fit(X, Y).predict_proba(NEW_X)
+    with config_context(enable_metadata_routing=True):
+        assert np.array_equal(robust(model).fit(X, Y).predict_proba(NEW_X), expected)
+
+
+def test_opinions_of_a_model_that_has_seen_the_rows_get_a_warning():
+    forest = RandomForestClassifier(random_state=0)
+    trained = clone(forest).fit(X, Y)
+    with pytest.warns(UserWarning, match="The model is frozen"):
+        diagnose(X, Y, FrozenEstimator(trained))
+    with pytest.warns(UserWarning, match="proba agrees with almost every label"):
+        diagnose(X, Y, proba=trained.predict_proba(X))
