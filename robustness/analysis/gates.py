@@ -1,11 +1,12 @@
 """Gate one saved run against another. Importing this loads no numeric library."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
+from statistics import fmean
 from typing import NamedTuple
 
 from robustness.analysis.verdicts import ALPHA, LOWER_IS_BETTER
@@ -46,6 +47,11 @@ class Group(NamedTuple):
         return "-".join([*self.variant, *self.condition.markers, metric])
 
 
+class DatasetDrop(NamedTuple):
+    size: float
+    dataset: str
+
+
 @dataclass(frozen=True)
 class Gate:
     id: str
@@ -64,6 +70,8 @@ class MetricGate(Gate):
     p: float = math.nan
     detectable: float = math.nan
     beyond_margin: bool = False
+    #: The largest drop on one of several datasets that is beyond the margin with every seed.
+    worst: DatasetDrop | None = None
 
 
 def checked_margins(baseline: SavedRun, given: Iterable[tuple[str, float]]) -> dict[str, float]:
@@ -80,11 +88,17 @@ def gate_ids(baseline: SavedRun, margins: Mapping[str, float]) -> list[str]:
     return [COMPARABLE, *metrics, *_held_claims(baseline)]
 
 
+def lone_gates(run: SavedRun) -> list[str]:
+    """The models whose gates would rest on one cell, and so could never fail."""
+    sizes = Counter(Group.of(cell) for cell in run.cells if cell.status == "ok")
+    return list(dict.fromkeys(group.model for group, size in sizes.items() if size == 1))
+
+
 class RunComparison:
     def __init__(self, baseline: SavedRun, current: SavedRun, margins: Mapping[str, float]) -> None:
         self.baseline, self.current, self.margins = baseline, current, margins
         before = {saved.cell: saved for saved in baseline.cells if saved.status == "ok"}
-        after = {saved.cell: saved for saved in current.cells}
+        after = {saved.cell: saved for saved in [*current.cells, *current.lost_from(baseline)]}
         self.added = [s for cell, s in after.items() if cell not in before and s.status == "ok"]
         self.deselected = [saved for cell, saved in before.items() if cell not in after]
         both = [(saved, after[cell]) for cell, saved in before.items() if cell in after]
@@ -161,8 +175,14 @@ class RunComparison:
         change = PairedChange.of(list(drops.values()))
         # Equal results show no spread, so the seeds' own stands in for that of a refit.
         spread = PairedChange.of(list(levels.values())) if same else change
+        on_one = (
+            DatasetDrop(fmean(each), " ".join(filter(None, dataset)))
+            for dataset, each in drops.items()
+            if len(drops) > 1 and min(each) > self.margins[metric]
+        )
         return replace(
             gate,
+            worst=max(on_one, default=None),
             beyond_margin=round(change.mean, DECIMALS) > self.margins[metric],
             status=Status.IDENTICAL if same else Status.NOT_TESTED,
             reason="identical" if same else "a gate never fails on a single cell; add seeds",

@@ -21,7 +21,7 @@ class PairedChange:
     def of(cls, by_dataset: Sequence[Sequence[float]]) -> "PairedChange":
         """The grid's datasets are fixed, so only the spread between seeds is chance.
 
-        Counting the spread between datasets too would hide a break that hits just one of them.
+        Counting the spread between datasets too would call a break on just one of them chance.
         With a single seed somewhere, there is nothing else to go by.
         """
         everything = np.concatenate(by_dataset)

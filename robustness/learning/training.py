@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from robustness.errors import InputError, Unsupported
+from robustness.learning.copies import global_seed_if_alone
 from robustness.learning.examples import Examples, Fold
 from robustness.learning.features import Features, Floats, Labels
 from robustness.learning.learners.base import FittedModel, TrainingData
@@ -70,14 +71,13 @@ class Fit:
 class Training:
     """Noisy rows and a learner. `X`, `labels`, `classes`, `seed` and `examples` describe the rows.
 
-    `rate` is the true noise rate, which only a benchmark knows. Early stopping watches the
-    `validation` rows, and without them the last fold of the examples.
+    Early stopping watches the `validation` rows, and without them the last fold of the examples.
     """
 
     trainer: Trainer
     examples: Examples
     validation: Examples | None = None
-    rate: float | None = None
+    true_rate: float | None = None
     pilot_trees: int = 100
     patience: int = 50
 
@@ -91,6 +91,11 @@ class Training:
     def X(self) -> Any:
         """A copy of the rows, in the container that they came in."""
         return self.examples.features.take(np.arange(len(self.labels))).X
+
+    @property
+    def rate(self) -> float | None:
+        """The true noise rate, which only a study knows."""
+        return self.true_rate
 
     def corrected(self) -> "Training":
         """With the checked labels in place of those that were given."""
@@ -114,9 +119,10 @@ class Training:
         if mitigation is None:
             return self.weighed().fit()
         name = getattr(mitigation, "__name__", mitigation)
-        if declaration(mitigation).reads_rate and self.rate is None:
+        if declaration(mitigation).reads_rate and self.true_rate is None:
             raise Unsupported(f"{name} reads the true noise rate, which only a study knows")
-        predictor: Predictor = mitigation(self.weighed(), **params)
+        with global_seed_if_alone(self.seed):
+            predictor: Predictor = mitigation(self.weighed(), **params)
         if not hasattr(predictor, "probabilities"):
             raise InputError(
                 f"mitigation {name!r} must return a fit, such as `training.fit(weights=...)`, or "
@@ -150,8 +156,10 @@ class Training:
         if loss and not self.trainer.learner.takes_loss:
             raise Unsupported("only XGBoost and LightGBM take another loss")
         settings = self.trainer.settings
+        # NumPy's own numbers, as a search gives them, cannot be written into a record.
+        given = {k: v.item() if isinstance(v, np.generic) else v for k, v in (params or {}).items()}
         trainer = self.trainer.varied(
-            params={**settings.params, **(params or {})}, trees=trees or settings.trees
+            params={**settings.params, **given}, trees=int(trees or settings.trees)
         )
         try:
             return self._fit(trainer, replace(self._changed(labels, weights, keep), loss=loss))
@@ -231,6 +239,10 @@ class Training:
             if values is not None and np.shape(values) != (count,):
                 raise ValueError(f"`{name}` needs one value for each of {count} rows")
         rows = np.arange(count) if keep is None else np.flatnonzero(keep)
+        if not len(rows):
+            raise ValueError("`keep` leaves no row to train on")
+        if not is_soft and not np.isin(given[rows], np.arange(self.classes)).all():
+            raise ValueError(f"`labels` must be classes from 0 to {self.classes - 1}")
         factors = [np.asarray(w, float) for w in (weights, self.examples.weights) if w is not None]
         if is_soft:
             kept, chosen = np.nonzero(given[rows] >= _SMALLEST_SHARE)

@@ -7,17 +7,25 @@ from typing import Any
 
 import pytest
 
-from robustness.analysis.gates import RunComparison, Status, checked_margins, gate_ids, named
+from robustness.analysis.gates import (
+    RunComparison,
+    Status,
+    checked_margins,
+    gate_ids,
+    lone_gates,
+    named,
+)
+from robustness.analysis.wording import listing
 from robustness.errors import InputError, StoreWriteError
 from robustness.plugin.late_cases import run_last
 from robustness.plugin.options import path_option, report_folder
 from robustness.plugin.snapshot import snapshot
-from robustness.plugin.state import is_worker
+from robustness.plugin.state import FIXTURE_CALLS, is_worker
 from robustness.store.files import require_writable, write_atomically
 from robustness.store.saved_run import SavedCell, SavedRun, read_saved_run, write_saved_run
 from robustness.study.markers import STANDARD_MARKERS
 
-_SELECTING_OPTIONS = ("keyword", "markexpr", "lf", "deselect", "--robustness-shard")
+_SELECTING_OPTIONS = ("keyword", "markexpr", "lf", "stepwise", "deselect", "--robustness-shard")
 _IDLE_OPTIONS = (
     *("collectonly", "setuponly", "showfixtures", "show_fixtures_per_test", "--robustness-plan"),
 )
@@ -182,16 +190,27 @@ class Baselines:
             absent = len(self._current.cells) - finished
             lacking = f", and {absent:,} without a result" if absent else ""
             self._lines.append(f"Saved {finished:,} cells{lacking}: {self._save_to}")
+            if lone := lone_gates(self._current):
+                self._lines.append(
+                    f"A gate on one cell can never fail: {listing(lone, 3)}. Give several seeds "
+                    "to one call or study."
+                )
 
     def _cells_a_slice_would_drop(self) -> list[SavedCell]:
         """Later gates would pass without them. A whole run may drop what was really removed."""
         assert self._save_to
-        sliced = any(self._config.getoption(name, None) for name in _SELECTING_OPTIONS)
-        if not sliced and self._save_to != self._compare_with:
-            return []
         try:
             earlier = read_saved_run(self._save_to)
         except InputError:
             return []
         here = {saved.cell for saved in self._current.cells}
-        return [saved for saved in earlier.cells if saved.cell not in here]
+        absent = [saved for saved in earlier.cells if saved.cell not in here]
+        sliced = any(self._config.getoption(name, None) for name in _SELECTING_OPTIONS)
+        if sliced or self._save_to == self._compare_with or "::" in " ".join(self._config.args):
+            return absent
+        return [saved for saved in absent if self._is_in_a_file_left_out(saved.model)]
+
+    def _is_in_a_file_left_out(self, test: str) -> bool:
+        file, is_test, _ = test.partition("::")
+        ran = file in self._config.stash[FIXTURE_CALLS].files
+        return bool(is_test) and not ran and (self._config.rootpath / file).is_file()

@@ -23,10 +23,16 @@ class FixtureCalls:
         self.calls: dict[str, list[Call]] = {}
         #: Tests and collectors that failed or skipped.
         self.unfinished: set[str] = set()
+        #: Tests that do not ask for the fixture.
+        self.unrelated: set[str] = set()
+        #: The files that tests were run from.
+        self.files: set[str] = set()
 
     def evaluator(self, item: pytest.Item) -> Callable[..., "Evaluation"]:
         from robustness.api.evaluation import evaluate
         from robustness.errors import InputError
+
+        item.stash.setdefault(_UNSENT, [])
 
         def measure(*arguments: Any, **keywords: Any) -> "Evaluation":
             __tracebackhide__ = True
@@ -35,7 +41,7 @@ class FixtureCalls:
                     result = evaluate(*arguments, **keywords)
             except InputError as error:
                 raise error.with_traceback(None) from error.__cause__
-            item.stash.setdefault(_UNSENT, []).append(_as_call(result))
+            item.stash[_UNSENT].append(_as_call(result))
             return result
 
         return measure
@@ -43,16 +49,22 @@ class FixtureCalls:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
         report = yield
-        if _UNSENT in item.stash:
-            report.robustness_calls = item.stash[_UNSENT]
-            del item.stash[_UNSENT]
+        if _UNSENT in item.stash or "robustness" in getattr(item, "fixturenames", ()):
+            report.robustness_calls, item.stash[_UNSENT] = item.stash.get(_UNSENT, []), []
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        test = report.nodeid
+        if report.when == "setup":  # of a test that is run again, only the last try counts
+            self.calls.pop(test, None)
+            self.unfinished.discard(test)
+            self.files.add(test.partition("::")[0])
         if not report.passed:
-            self.unfinished.add(report.nodeid)
-        if self._is_main and hasattr(report, "robustness_calls"):
-            self.calls.setdefault(report.nodeid, []).extend(report.robustness_calls)
+            self.unfinished.add(test)
+            if not hasattr(report, "robustness_calls"):
+                self.unrelated.add(test)
+        if self._is_main and getattr(report, "robustness_calls", None):
+            self.calls.setdefault(test, []).extend(report.robustness_calls)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:

@@ -22,7 +22,7 @@ def snapshot(config: pytest.Config, baseline: SavedRun | None) -> SavedRun:
     rows = _study_rows(run) if run else []
     cells = [*map(_saved_cell, rows), *_fixture_cells(calls)]
     if baseline:
-        cells += _lost_to_failures(calls, baseline, cells)
+        cells += SavedRun(cells, unfinished=list(calls.unfinished)).lost_from(baseline)
     versions = defaultdict(set)
     of_calls = (call["versions"] for made in calls.calls.values() for call in made)
     for each in (*(row.record.versions for row in rows), *of_calls):
@@ -34,7 +34,8 @@ def snapshot(config: pytest.Config, baseline: SavedRun | None) -> SavedRun:
         if run and (tuning := row.record.details.tuning)
     }
     joined = {name: ", ".join(sorted(found)) for name, found in versions.items()}
-    return SavedRun(cells, joined, configs, _claims(run) if run else {})
+    unfinished = sorted(calls.unfinished - calls.unrelated)
+    return SavedRun(cells, joined, configs, _claims(run) if run else {}, unfinished)
 
 
 def _study_rows(run: "BenchRun") -> list[Row]:
@@ -70,20 +71,6 @@ def _fixture_cells(calls: FixtureCalls) -> Iterator[SavedCell]:
                     saved = replace(saved, dataset=call["condition"])
                     cells[saved.cell] = saved
         yield from cells.values()
-
-
-def _lost_to_failures(
-    calls: FixtureCalls, baseline: SavedRun, present: list[SavedCell]
-) -> list[SavedCell]:
-    """A test that breaks or skips before it calls the fixture must not pass for deselected."""
-    here = {saved.cell for saved in present}
-    within = tuple(f"{node}{end}" for node in calls.unfinished for end in ("/", "::", " #"))
-    return [
-        replace(saved, status="failed", metrics={})
-        for saved in baseline.cells
-        if saved.cell not in here
-        and (saved.model in calls.unfinished or saved.model.startswith(within))
-    ]
 
 
 def _claims(run: "BenchRun") -> dict[str, SavedClaim]:

@@ -72,7 +72,8 @@ def _verdict(comparison: RunComparison) -> str:
             f"UNSURE: no gate failed on {cells}, but {counted(len(unconfirmed), 'drop')} beyond "
             f"the margin (up to {worst:.3f}) could not be told from chance. Add seeds."
         )
-    return f"No regression detected: {counted(len(tested), 'gate')} passed, on {cells}."
+    scope = " in the means" if any(gate.worst for gate in comparison.metric_gates) else ""
+    return f"No regression detected{scope}: {counted(len(tested), 'gate')} passed, on {cells}."
 
 
 def _remarks(comparison: RunComparison) -> list[str]:
@@ -82,6 +83,14 @@ def _remarks(comparison: RunComparison) -> list[str]:
         if (gate.status is Status.FAILED and math.isnan(getattr(gate, "before", math.nan)))
         or (gate.status is Status.NOT_TESTED and gate.id in comparison.baseline.claims)
     ]
+    passed = (gate for gate in comparison.metric_gates if gate.status is Status.PASSED)
+    if hidden := [(gate.worst, gate) for gate in passed if gate.worst]:
+        drop, gate = max(hidden, key=lambda pair: pair[0])
+        remarks.append(
+            f"On {drop.dataset} alone, the {gate.metric} of {' '.join(gate.group.variant)} "
+            f"({gate.group.condition}) worsened by {drop.size:.3f}, and by more than the margin "
+            "with every seed. That is untested: select the dataset with -k to gate it alone."
+        )
     if retuned := comparison.retuned:
         remarks.append(f"Tuned differently from the baseline: {listing(retuned, 3)}.")
     if comparison.added:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +74,21 @@ class SavedRun:
     versions: dict[str, str] = field(default_factory=dict)
     configs: dict[str, SavedConfig] = field(default_factory=dict)
     claims: dict[str, SavedClaim] = field(default_factory=dict)
+    #: Tests and collectors that failed or skipped, and so may have cells that are not here.
+    unfinished: list[str] = field(default_factory=list)
+
+    def lost_from(self, baseline: "SavedRun") -> list[SavedCell]:
+        """A test that breaks or skips before it calls the fixture must not pass for deselected."""
+        here, tests = {saved.cell for saved in self.cells}, set(self.unfinished)
+        within = [f"{node}{end}" for node in tests for end in ("/", "::", " #")]
+        # pytest skips a test whose list of parameters is empty, under this name.
+        within += [node.removesuffix("NOTSET]") for node in tests if node.endswith("[NOTSET]")]
+        return [
+            replace(saved, status="failed", metrics={})
+            for saved in baseline.cells
+            if saved.cell not in here
+            and (saved.model in tests or saved.model.startswith(tuple(within)))
+        ]
 
     @property
     def metrics(self) -> list[str]:
@@ -88,6 +103,7 @@ class _File:
     claims: dict[str, SavedClaim]
     columns: list[str]
     cells: list[list[Any]]
+    unfinished: list[str] = field(default_factory=list)
 
 
 def read_saved_run(path: Path) -> SavedRun:
@@ -100,7 +116,7 @@ def read_saved_run(path: Path) -> SavedRun:
             cells.append(adapter.validate_python(named | {"metrics": values}))
         except (KeyError, ValueError, ValidationError):
             raise InputError(f"{path} is damaged: cell {number} does not fit its columns") from None
-    return SavedRun(cells, file.versions, file.configs, file.claims)
+    return SavedRun(cells, file.versions, file.configs, file.claims, file.unfinished)
 
 
 def write_saved_run(path: Path, run: SavedRun) -> None:
@@ -112,6 +128,7 @@ def write_saved_run(path: Path, run: SavedRun) -> None:
         _object("versions", run.versions),
         _object("configs", {name: vars(each) for name, each in run.configs.items()}),
         _object("claims", {claim: vars(each) for claim, each in run.claims.items()}),
+        *([_lines('"unfinished": [', map(_json, run.unfinished), "]")] if run.unfinished else []),
         f'"columns": {_json([*_COLUMNS, *metrics])}',
         _lines('"cells": [', (_json(_row(cell, metrics)) for cell in run.cells), "]"),
     ]

@@ -7,7 +7,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
-_NOT_FOLLOWED = sys.stdlib_module_names | {"robustness", "__main__"}
+_NOT_FOLLOWED = sys.stdlib_module_names | {"__main__"}
 
 
 def imported_by(module: str) -> tuple[set[Path], set[str]]:
@@ -25,6 +25,8 @@ def imported_by(module: str) -> tuple[set[Path], set[str]]:
             continue
         seen.add(name)
         packages.add(package)
+        if package == "robustness" and name != module:
+            continue
         for found, spec in _on_the_way_to(name):
             file = Path(spec.origin) if spec.origin and spec.has_location else None
             if file is None or file in files:

@@ -4,6 +4,8 @@ import functools
 import importlib.metadata
 import pkgutil
 import sys
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +30,11 @@ def load_part(part: Part, study_file: Path) -> Any:
 
 def code_versions(part: Part, study_file: Path) -> dict[str, str]:
     """The content of a plug-in's files and the versions of its packages; nothing for ours."""
-    if not part.import_path:
-        return {}
-    _search_beside(study_file)
-    module, colon, _ = part.import_path.partition(":")
-    return _module_versions(module if colon else module.rpartition(".")[0])
+    return _module_versions(_module_of(part, study_file)) if part.import_path else {}
+
+
+def imports_us(part: Part, study_file: Path) -> bool:
+    return bool(part.import_path) and "robustness" in _reached(_module_of(part, study_file))[1]
 
 
 @functools.cache
@@ -44,14 +46,35 @@ def installed_version(*distributions: str) -> str:
     return "+".join(sorted({each.version for each in found if each})) or "not installed"
 
 
+def _module_of(part: Part, study_file: Path) -> str:
+    _search_beside(study_file)
+    module, colon, _ = part.target.partition(":")
+    return module if colon else module.rpartition(".")[0]
+
+
 def _search_beside(study_file: Path) -> None:
+    """After the installed packages, but before the current folder, which `python -m` puts first."""
     if str(study_file.parent) not in sys.path:
-        sys.path.append(str(study_file.parent))
+        here = (at for at, entry in enumerate(sys.path) if entry in ("", str(Path.cwd())))
+        sys.path.insert(next(here, len(sys.path)), str(study_file.parent))
+
+
+@functools.cache
+def _reached(module: str) -> tuple[set[Path], set[str]]:
+    files, packages = imported_by(module)
+    if files and not all(map(find_spec, packages)):
+        # It may add to `sys.path` as it runs. What it raises is reported when it is loaded.
+        with suppress(Exception):
+            importlib.import_module(module)
+        return imported_by(module)
+    return files, packages
 
 
 @functools.cache
 def _module_versions(module: str) -> dict[str, str]:
-    files, packages = imported_by(module)
+    files, packages = _reached(module)
+    # Our own methods have versions, so that an upgrade refits only what it changes.
+    packages = packages if module.partition(".")[0] == "robustness" else packages - {"robustness"}
     owners = (owner for name in packages for owner in _distributions_by_package().get(name, []))
     versions = {owner: installed_version(owner) for owner in sorted(owners)}
     if files:

@@ -62,7 +62,7 @@ def _measure(
     scored, fit = training.stored(predictor, fingerprint)
     scores = score(fit.arrays, split.test.labels, noisy_labels.flipped, clean)
     facts = noisy_labels.facts
-    if part and track.declared(cell).reads_rate:
+    if part and (track.declared(cell).reads_rate or training.rate_reads):
         facts["reads_rate"] = True
     if part and part.extra:
         facts["extra"] = part.extra
@@ -115,4 +115,5 @@ def _training(
         test=split.test.features,
         store=track.workspace.store,
         names=track.fit_names(cell),
+        code=track.code_versions(part) if part else {},
     )

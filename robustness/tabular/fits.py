@@ -67,6 +67,15 @@ class StoredTraining(Training):
     #: Fingerprints of the fits that were asked for, in order.
     used: list[str] = field(default_factory=list)
     used_folds: bool = False
+    #: Of the mitigation's own code, which a loss that it brings is part of.
+    code: Mapping[str, str] = field(default_factory=dict)
+    #: A list, so that a copy of this training shares it.
+    rate_reads: list[float | None] = field(default_factory=list)
+
+    @property
+    def rate(self) -> float | None:
+        self.rate_reads.append(self.true_rate)
+        return self.true_rate
 
     def stored(self, predictor: Predictor, cell: str) -> tuple[str, FitRecord]:
         """The record of what a mitigation returned. A predictor of its own is named by its cell."""
@@ -77,6 +86,8 @@ class StoredTraining(Training):
 
     def _fit(self, trainer: Trainer, data: TrainingData) -> StoredFit:
         loss = [repr(data.loss), "from the plain fit's start"] if data.loss else []
+        if data.loss and not type(data.loss).__module__.startswith("robustness."):
+            loss.append(digest(self.code))
         name = self._name(trainer, data, "whole", *loss)
         train = functools.cache(lambda: Training._fit(self, trainer, data))
         self.used.append(name)

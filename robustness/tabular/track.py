@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from robustness.errors import InputError
 from robustness.learning.learners.base import FitSettings, Learner
 from robustness.learning.learners.estimator import UserLearner
-from robustness.learning.mitigations import Declaration, declaration
+from robustness.learning.mitigations import Declaration, declaration, find_mitigation
 from robustness.learning.threads import limited_threads
 from robustness.learning.trainer import Trainer
 from robustness.store.configs import TunedConfig
@@ -18,7 +18,8 @@ from robustness.store.long_table import Row
 from robustness.store.records import CellRecord
 from robustness.study.cell import NO_MITIGATION, REAL, Cell
 from robustness.study.digest import digest
-from robustness.study.plugins import code_versions, installed_version, load_part
+from robustness.study.plugins import code_versions, imports_us, installed_version, load_part
+from robustness.study.schema import Part
 from robustness.study.tabular import Model, TabularStudy
 from robustness.tabular import RECIPE
 from robustness.tabular.configs import Configs
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
 
 #: Among the versions of a cell whose folds kept groups or periods whole, as they did not at first.
 WHOLE_GROUPS = {"folds (method)": "2"}
+#: Raise these for a change that only users' models of frames, or users' mitigations, can see.
+_OWN_FRAMES, _OWN_MITIGATIONS = {"own frames (method)": "2"}, {"own mitigations (method)": "2"}
 
 
 class TabularTrack:
@@ -103,7 +106,20 @@ class TabularTrack:
         if (version := self.learners[cell.model].gpu_version) > 1 and self.on_gpu(cell):
             versions["GPU settings (method)"] = str(version)
         identity = [model.import_path or model.shipped_name, model.version, model.input]
-        return FitNames(identity, versions | code_versions(model, self.study.file))
+        if model.input == "frame":
+            # It also reads the names and texts that the digest of the encoded rows leaves out.
+            identity.append(self.study.datasets_by_name[cell.dataset].identity)
+            versions |= _OWN_FRAMES
+        return FitNames(identity, versions | self.code_versions(model))
+
+    def code_versions(self, part: Part) -> dict[str, str]:
+        """A plug-in that imports us may train a `RobustClassifier`, which is the method `auto`."""
+        versions = dict(code_versions(part, self.study.file))
+        if imports_us(part, self.study.file):
+            ours = declaration(find_mitigation("auto"))
+            versions |= {name: installed_version(name) for name in ours.libraries}
+            versions["auto (method)"] = str(ours.version)
+        return versions
 
     def declared(self, cell: Cell) -> Declaration:
         """What the cell's mitigation says of itself. This imports it."""
@@ -121,10 +137,9 @@ class TabularTrack:
         if noise := self.study.noise_by_name.get(cell.noise):
             versions |= code_versions(noise, self.study.file)
         if mitigation := self.study.mitigations_by_name.get(cell.mitigation):
-            # A user's is not imported here: its files and their imports stand for it.
-            libraries = self.declared(cell).libraries if mitigation.shipped_name else ()
-            versions |= {name: installed_version(name) for name in libraries}
-            versions |= code_versions(mitigation, self.study.file)
+            versions |= {name: installed_version(name) for name in self.declared(cell).libraries}
+            versions |= self.code_versions(mitigation)
+            versions |= _OWN_MITIGATIONS if mitigation.import_path else {}
         return versions | method_versions(self.study, cell)
 
     def fingerprint(self, cell: Cell, config: TunedConfig, methods: Mapping[str, str] = {}) -> str:
@@ -274,8 +289,11 @@ class TabularTrack:
 
     @functools.cache  # noqa: B019 (a track lives as long as its process)
     def _row_indexes(self, dataset: str) -> list[str]:
-        """A declared checksum names the features themselves, so then the file need not be read."""
+        """A declared checksum names the features themselves, so then the file may be absent."""
         entry = self.study.datasets_by_name[dataset]
+        folders = self.study.file.parent, self.workspace.data_dir
+        if entry.checksum and entry.file and not entry.published and entry.locate(*folders):
+            _ = self.dataset(dataset).table  # which refuses other data
         if entry.checksum or not entry.file or entry.curated:
             return []
         return self.dataset(dataset).row_indexes

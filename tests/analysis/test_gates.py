@@ -172,3 +172,13 @@ def test_a_config_that_was_tuned_anew_is_named():
         RunComparison(before, after, MARGIN)
     )
     assert "Tuned differently" not in markdown(RunComparison(before, before, MARGIN))
+
+
+def test_a_break_on_one_of_many_datasets_is_named_though_the_mean_passes():
+    changes = np.tile(WOBBLE, (4, 1))
+    changes[5] -= 0.1
+    changes[7, 0] -= 0.4  # one seed alone
+    text = " ".join(" ".join(terminal_lines(compare(changes))).split())
+    assert "No regression detected in the means" in text
+    assert "On d5 alone, the score of m (symmetric 0.4) worsened by 0.100" in text
+    assert "alone" not in " ".join(terminal_lines(compare(WOBBLE)))

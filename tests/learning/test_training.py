@@ -42,7 +42,7 @@ def test_an_encoding_gives_a_lone_row_its_codes_and_a_new_level_none():
 @pytest.mark.parametrize("name", MITIGATIONS)
 @pytest.mark.parametrize("model", BOOSTERS[1:])
 def test_what_a_mitigation_returns_pickles_without_its_rows(model, name):
-    training = Training(trainer(model, 3), examples(200, 3), rate=0.2, pilot_trees=3)
+    training = Training(trainer(model, 3), examples(200, 3), true_rate=0.2, pilot_trees=3)
     fit, new = training.run(find_mitigation(name)), examples(30, 3, seed=1).features
     stored = pickle.dumps(fit)
     assert b"Examples" not in stored

@@ -114,3 +114,68 @@ def test_a_run_that_calls_no_test_gives_no_verdict(compare, option):
     result = compare(option)
     assert result.ret == 0
     assert "FAILED" not in result.stdout.str()
+
+
+TWO_TESTS = """
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.naive_bayes import GaussianNB
+
+def test_steady(robustness):
+    robustness(GaussianNB(), *load_iris(return_X_y=True), seeds=2)
+
+@pytest.mark.parametrize("rate", {rates})
+def test_fragile(robustness, rate):
+    {first}
+    robustness(GaussianNB(), *load_iris(return_X_y=True), rate=rate, seeds=2)
+
+def test_unrelated():
+    pytest.skip()
+"""
+
+
+@pytest.mark.parametrize(
+    ("first", "rates", "options"),
+    [("assert False", [0.2], ["-n2"]), ("pytest.skip()", [0.2], []), ("pass", [], [])],
+)
+def test_a_test_that_did_not_finish_fails_a_comparison_of_two_files(bench, first, rates, options):
+    for name, suite in {"base": ("pass", [0.2]), "new": (first, rates)}.items():
+        bench.pytester.makepyfile(test_mine=TWO_TESTS.format(first=suite[0], rates=suite[1]))
+        bench.pytester.runpytest_subprocess(f"--robustness-save={name}.json", *options)
+    result = bench.cli("compare", "base.json", "new.json")
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["*no result any more in 4 cells*"])
+    assert "test_unrelated" not in (bench.path / "new.json").read_text()
+
+
+@pytest.mark.parametrize("narrowing", ["test_mine.py::test_model", "test_mine.py", "--ignore=sub"])
+def test_a_run_narrowed_by_path_does_not_shrink_the_baseline(baseline, pytester, narrowing):
+    suite = SUITE.format(model="GaussianNB", marker="")
+    pytester.makepyfile(**{"test_mine": suite, "sub/test_more": suite})
+    save = ("--robustness-save=base.json", "--import-mode=importlib")
+    assert pytester.runpytest_inprocess(*save).ret == 0
+    result = pytester.runpytest_inprocess(*save, narrowing)
+    result.stdout.fnmatch_lines(["Not saved: base.json holds 6 cells*"])
+    (pytester.path / "sub/test_more.py").unlink()
+    pytester.runpytest_inprocess(*save, "test_mine.py").stdout.fnmatch_lines(["Saved 6 cells*"])
+
+
+def test_only_the_last_try_of_a_test_that_is_run_again_counts(compare):
+    twice = """
+from _pytest.runner import runtestprotocol
+
+def pytest_runtest_protocol(item, nextitem):
+    if item.name == "test_model":
+        runtestprotocol(item, nextitem=nextitem)
+        item._initrequest()
+"""
+    result = compare(model="GaussianNB", conftest=twice)
+    result.stdout.fnmatch_lines(["*Results are identical in all 6 cells*"])
+    assert "Added" not in result.stdout.str()
+
+
+def test_saving_gates_that_can_never_fail_says_so(baseline, pytester):
+    suite = SUITE.format(model="GaussianNB", marker="").replace("seeds=3", "seeds=[7]")
+    pytester.makepyfile(test_mine=suite)
+    result = pytester.runpytest_inprocess("--robustness-save=base.json")
+    result.stdout.fnmatch_lines(["A gate on one cell can never fail: test_mine.py::test_model.*"])

@@ -93,7 +93,7 @@ def test_a_cell_and_the_core_predict_the_same(make_track):  # noqa: F811
             track.trainer(cell, track.tuned_config(cell).params),
             replace(split.train, labels=noisy.train),
             replace(split.validation, labels=noisy.validation),
-            rate=noisy.realised_rate,
+            true_rate=noisy.realised_rate,
             pilot_trees=5,
         )
         found = training.run(find_mitigation(cell.mitigation)).probabilities(split.test.features.X)

@@ -28,7 +28,7 @@ def mitigation(
         version: Raise it when the method changes, and its cells run again.
         libraries: The distributions whose versions can change its result, beside the model's.
         cost: The full fits that it adds to the plain one, for the estimate of the time left.
-        reads_rate: Whether it reads the true noise rate. Only a study can then run it.
+        reads_rate: Whether it needs the true noise rate. Only a study can then run it.
 
     >>> @mitigation(cost=5)
     ... def drop_disputed(training):
