@@ -5,10 +5,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin, VarianceThreshold
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import TargetEncoder
+from sklearn.utils import get_tags
 
 from robustness.api.inputs import Classes
+from robustness.learning.copies import parts_of
 from robustness.learning.examples import Examples
 from robustness.learning.features import Features, Floats, Labels
 from robustness.tables.leaks import warn_of_leaks
@@ -71,3 +76,22 @@ def warn_if_in_sample(chances: Floats, labels: Labels) -> None:
             "wrong labels look right. Give out-of-fold probabilities, as `cross_val_predict` does.",
             stacklevel=3,
         )
+
+
+def warn_of_leaking_steps(preparation: Pipeline, has_groups: bool) -> None:
+    # A target encoder keeps each row's label from that row, but not from the rest of its group.
+    safe = (VarianceThreshold,) if has_groups else (VarianceThreshold, TargetEncoder)
+    steps = (step for step in parts_of(preparation) if not isinstance(step, safe))
+    if (step := next(filter(_learns_labels, steps), None)) is not None:
+        warnings.warn(
+            f"{type(step).__name__} learns from all the labels before they are judged, so wrong "
+            "ones may look right. Put it and the steps after it into a pipeline within the "
+            "pipeline, which is then fitted fold by fold.",
+            stacklevel=4,
+        )
+
+
+def _learns_labels(step: Any) -> bool:
+    if not isinstance(step, BaseEstimator):
+        return False
+    return isinstance(step, SelectorMixin) or bool(get_tags(step).target_tags.required)

@@ -1,5 +1,6 @@
 """A user's rows, labels, checks and votes, made ready to train on."""
 
+import copy
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -8,12 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.pipeline import Pipeline
 
 from robustness.api import cautions
 from robustness.api.inputs import Classes, user_learner
-from robustness.api.pipelines import columns_read, prepared
+from robustness.api.pipelines import columns_read, measurements
 from robustness.diagnosis.doubts import doubt_of_checks
 from robustness.errors import InputError, suggest
+from robustness.learning.copies import global_seed_if_alone, seeded, untrained
 from robustness.learning.examples import MISSING, Examples
 from robustness.learning.features import Encoding, Features, Floats, Labels, as_frame, row_count
 from robustness.learning.learners.base import FitSettings
@@ -36,7 +39,7 @@ class Labelled:
     index: pd.Index
     #: The names of the columns of `votes`.
     voters: pd.Index | None
-    #: The first steps of a user's pipeline, fitted, or None. `training` holds their output.
+    #: The fitted steps of a user's pipeline before its last. `training` holds their output.
     preparation: Any
 
 
@@ -71,17 +74,24 @@ def labelled(
     }
     if checked is not None and (doubt := doubt_of_checks(extras["checked"], classes.codes)):
         warnings.warn(doubt, stacklevel=3)
+    preparation = None
     if model is not None:
         user_learner(model, classes).check({})
         cautions.warn_if_frozen(model)
-    preparation, X, model = prepared(model, X, names.to_numpy()[classes.codes], seed)
+    if type(model) is Pipeline and len(model) > 1:
+        # The judges then read what the last step reads, and no column that the user has dropped.
+        preparation, model = seeded(untrained(model[:-1]), seed), model[-1]
+        cautions.warn_of_leaking_steps(preparation, units is not None)
+        with global_seed_if_alone(seed):  # a step may shuffle and take no seed
+            X = preparation.fit_transform(copy.deepcopy(X), names.to_numpy()[classes.codes])
     if isinstance(X, pd.Series) and not is_texts(X):
         X = X.to_frame()
     reader = _reader(columns_read(model, X))
     typed = reader.apply(X) if reader else X
     if isinstance(X, pd.DataFrame):
         cautions.warn_of_telling_columns(typed, classes)
-    features = Features(X, replace(Encoding.with_text(typed, embeddings), schema=reader))
+    encoding = Encoding.with_text(typed, embeddings, measurements(preparation, X))
+    features = Features(X, replace(encoding, schema=reader))
     if embeddings and features.encoding.is_text is None:
         raise InputError("`embeddings` is for free text, and no column of X holds any")
     if units is None:

@@ -1,41 +1,25 @@
-"""Which steps of a user's pipeline run before the labels are judged, and what the judges read."""
+"""What a user's pipeline reads, so that the judges read the same."""
 
-import copy
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
-from sklearn.feature_selection import SelectorMixin, VarianceThreshold
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, get_tags
+from sklearn.utils import _safe_indexing
 
-from robustness.learning.copies import parts_of, seeded, untrained
+from robustness.learning.copies import parts_of
 
-
-def prepared(model: Any, X: Any, labels: Any, seed: int) -> tuple[Any, Any, Any]:
-    """The fitted steps that come first, or None; their output; and the rest of the model.
-
-    A step that learns from the labels stays in the model, which is fitted fold by fold. Fitted on
-    all rows, it would make wrong labels look right.
-    """
-    if type(model) is not Pipeline:
-        return None, X, model
-    learns = [any(map(_learns_labels, parts_of(step))) for _, step in model.steps[:-1]]
-    if not (count := [*learns, True].index(True)):
-        return None, X, model
-    steps = seeded(untrained(model[:count]), seed)
-    output = steps.fit_transform(copy.deepcopy(X), labels)
-    # In one sparse matrix the judges could not tell a table's numbers from words.
-    if issparse(output) and _column_transformer(model, X) is not None:
-        return None, X, model
-    return steps, output, model[-1] if count == len(learns) else model[count:]
+#: Hardly a word or a category is in more of the rows than this.
+_FILLED = 0.9
 
 
 def columns_read(model: Any, X: Any) -> Any:
-    """X without the columns that the model drops, which must not sway the judges either."""
-    if (first := _column_transformer(model, X)) is None:
+    """A frame without the columns that the model's first step drops."""
+    if not isinstance(X, pd.DataFrame) or (first := _column_transformer(model)) is None:
         return X
     named, kept = set(), set()
     for _, step, columns in first.transformers:
@@ -47,17 +31,31 @@ def columns_read(model: Any, X: Any) -> Any:
     return X.loc[:, [name in kept or (keeps_rest and name not in named) for name in X.columns]]
 
 
-def _column_transformer(model: Any, X: Any) -> Any:
-    """The one that first reads a frame, also within a search or another wrapper; or None."""
-    while isinstance(model, BaseEstimator) and isinstance(X, pd.DataFrame):
-        if isinstance(model, ColumnTransformer):
-            return model
-        is_pipeline = isinstance(model, Pipeline)
-        model = model.steps[0][1] if is_pipeline else getattr(model, "estimator", None)
-    return None
+def measurements(preparation: Any, output: Any) -> NDArray[np.bool_] | None:
+    """The columns of numbers that a ColumnTransformer has put into one sparse matrix with words."""
+    parts = parts_of(preparation)
+    if not issparse(output) or not any(isinstance(part, ColumnTransformer) for part in parts):
+        return None
+    filled = np.ravel((output != 0).sum(axis=0)) > _FILLED * output.shape[0]
+    return filled if filled.any() and not filled.all() else None
 
 
-def _learns_labels(step: Any) -> bool:
-    if not isinstance(step, BaseEstimator) or isinstance(step, VarianceThreshold):
-        return False
-    return isinstance(step, SelectorMixin) or bool(get_tags(step).target_tags.required)
+def _column_transformer(model: Any) -> Any:
+    """The one that first reads the rows, also within a search or another wrapper; or None."""
+    searched: list[str] = []
+    while isinstance(model, BaseEstimator) and not isinstance(model, ColumnTransformer):
+        if isinstance(model, Pipeline):
+            name, model = model.steps[0]
+            if name in searched or "steps" in searched:
+                return None
+            prefix = f"{name}__"
+            searched = [key.removeprefix(prefix) for key in searched if key.startswith(prefix)]
+        else:
+            grids = getattr(model, "param_grid", getattr(model, "param_distributions", []))
+            searched += [
+                key for grid in ([grids] if isinstance(grids, dict) else grids) for key in grid
+            ]
+            model = getattr(model, "estimator", None)
+    # A search over the transformer's own settings may choose other columns.
+    is_fixed = isinstance(model, ColumnTransformer) and all("__" in key for key in searched)
+    return model if is_fixed else None

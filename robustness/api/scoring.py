@@ -81,7 +81,7 @@ def true_score(y: Any, predicted: Any, checked: Any, metric: str = "accuracy") -
     strata = Strata.of(classes.codes, guesses, len(names))
     seen = strata.count(truth)
     checks = int(seen.sum())
-    doubts = [doubt_of_sample(truth, classes.codes)]
+    doubts = [doubt_of_sample(truth, classes.codes, guesses)]
     if checks < len(truth):
         doubts.append(doubt_of_sampling(strata, seen, [repr(name) for name in names]))
         if checks < FEW_CHECKS:

@@ -14,7 +14,15 @@ _FEWEST_TO_DOUBT = 10
 _FEWEST_TO_FIND = 20
 #: How often a random sample may be said to hold too many disputed rows, and to be skewed otherwise.
 _FALSE_SUSPECTS, _FALSE_SKEW = 0.005, 0.001
+#: So unlikely a share of disputed rows, with no label changed, suggests that y was corrected.
+_ODD = 0.1
+#: Few tables have a larger share of wrong labels.
+_BEYOND_NOISE = 0.4
 
+_UNCHANGED = (
+    "No check changed a label. If the corrections are already among the labels, give those as they "
+    "were before, or the noise in all other rows is taken to be gone."
+)
 UNRELATED = (
     "The checks agree with the labels only by chance, even where the features bear those out. If "
     "they are ticks, or belong to other rows, the rate, the labels and the model will be far off. "
@@ -40,20 +48,28 @@ def doubt_of_checks(checked: Labels, labels: Labels) -> str | None:
             "Every check gives the same class, which is taken to mean that the others are rare. If "
             "the rows were picked as known cases of it, put the answers among the labels instead."
         )
-    return _doubt_of_answers(checked, labels)
+    if doubt := _doubt_of_answers(checked, labels):
+        return doubt
+    return _UNCHANGED if len(changed) >= _FEWEST_TO_FIND and not changed.any() else None
 
 
-def doubt_of_sample(checked: Labels, labels: Labels) -> str | None:
-    """Of checks that are to be a random sample, with no features to go by."""
+def doubt_of_sample(checked: Labels, labels: Labels, predicted: Labels) -> str | None:
+    """Of checks that are to be a random sample, with predictions and no features to go by."""
     known = checked != MISSING
-    if known.sum() < _FEWEST_TO_DOUBT:
+    answers, disputed = checked[known], labels != predicted
+    if len(answers) < _FEWEST_TO_DOUBT:
         return None
     if doubt := _doubt_of_answers(checked, labels):
         return doubt
-    answers, given = checked[known], labels[known]
-    # Where nearly all rows have one label, right checks agree with it no more than by chance.
-    is_telling = (answers != given).sum() >= _FEWEST_TO_DOUBT and np.ptp(given)
-    if is_telling and seem_unrelated(answers[:, None], given):
+    if (answers == labels[known]).all():
+        # Corrected labels agree with the model more or less often than the others do.
+        chance, drawn = hypergeom(len(labels), disputed.sum(), len(answers)), disputed[known].sum()
+        return _UNCHANGED if min(chance.cdf(drawn), chance.sf(drawn - 1)) < _ODD else None
+    # Where nearly all rows are of one class, right checks show no more than chance.
+    is_telling = len(answers) - np.bincount(answers).max() >= _FEWEST_TO_DOUBT
+    is_telling |= (answers != labels[known]).mean() > _BEYOND_NOISE
+    sides = [each[known] for each in (labels, predicted) if np.ptp(each[known])]
+    if is_telling and sides and all(seem_unrelated(answers[:, None], each) for each in sides):
         return (
             "The checks agree with y only by chance. If they are ticks, or belong to other rows, "
             "the estimate will be far off. Under heavy noise, right checks can look the same."
@@ -85,8 +101,7 @@ def doubt_of_sampling(strata: Strata, seen: Labels, names: list[str]) -> str | N
 
 def _doubt_of_answers(checked: Labels, labels: Labels) -> str | None:
     known = checked != MISSING
-    changed = (checked != labels)[known]
-    if changed.all():
+    if (checked != labels)[known].all():
         return (
             "Every re-checked label was wrong. If rows that proved right were left out, add them, "
             "or the estimate will be far off."
@@ -100,11 +115,6 @@ def _doubt_of_answers(checked: Labels, labels: Labels) -> str | None:
         return (
             "Every row counts as checked. If nobody looked at some, leave their answer empty, or "
             "their labels are taken to be right."
-        )
-    if len(changed) >= _FEWEST_TO_FIND and not changed.any():
-        return (
-            "No check changed a label. If the corrections are already among the labels, give those "
-            "as they were before, or the noise in all other rows is taken to be gone."
         )
     return None
 

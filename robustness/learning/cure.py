@@ -69,8 +69,15 @@ def model_labels(training: Training, progress: Progress = silent, jobs: int = 1)
         except Unsupported:
             others = []
     sees_more = bool(others) and not training.trainer.learner.encodes
-    examples, seed = training.examples, training.seed
-    return LabelModel(examples, seed, others, progress, jobs, False, features, sees_more)
+    return LabelModel(
+        training.examples,
+        training.seed,
+        others,
+        progress,
+        jobs,
+        features=features,
+        sees_more=sees_more,
+    )
 
 
 def cure(

@@ -51,6 +51,8 @@ class Encoding:
     text: "TextEncoding | None" = None
     #: Types the columns first, where X is a user's own frame.
     schema: "Schema | None" = None
+    #: The columns of a wide sparse matrix that hold a table's numbers, and no words.
+    is_number: NDArray[np.bool_] | None = None
 
     @classmethod
     def fit(cls, X: Any) -> "Encoding":
@@ -61,12 +63,17 @@ class Encoding:
         return cls([None if is_number(c) else c.astype("category").cat.categories for c in columns])
 
     @classmethod
-    def with_text(cls, X: Any, embeddings: str | None = None) -> "Encoding":
+    def with_text(
+        cls, X: Any, embeddings: str | None = None, is_number: NDArray[np.bool_] | None = None
+    ) -> "Encoding":
         """Free text, and a wide sparse matrix, are read as text. `embeddings` is a hub name."""
         from robustness.tables.table import is_free_text
 
         if hasattr(X, "toarray") and X.shape[1] > _MOST_DENSE_COLUMNS:
-            return cls([], text=_text_encoding(X, None))
+            if is_number is None:
+                return cls([], text=_text_encoding(X, None))
+            text = _text_encoding(X.tocsr()[:, ~is_number], None)
+            return cls([None] * is_number.sum(), text=text, is_number=is_number)
         frame = as_frame(X)
         is_text = np.array([is_free_text(column) for _, column in frame.items()], dtype=bool)
         if not is_text.any():
@@ -82,8 +89,7 @@ class Encoding:
     def __call__(self, X: Any) -> tuple[Floats, Any]:
         """The values, and the text's term weights as a sparse matrix, or None."""
         if self.text and self.is_text is None:
-            words = self.text.words(X)
-            return self.text.dense(X, words).astype(float), words
+            return self._of_sparse(X, self.text)
         frame = self.schema.apply(X) if self.schema else as_frame(X)
         columns = self._columns(frame if self.is_text is None else frame.loc[:, ~self.is_text])
         if self.text is None:
@@ -91,6 +97,16 @@ class Encoding:
         texts = frame.loc[:, self.is_text]
         words = self.text.words(texts)
         return np.hstack([columns, self.text.dense(texts, words)]), words
+
+    def _of_sparse(self, X: Any, text: "TextEncoding") -> tuple[Floats, Any]:
+        from scipy.sparse import csr_matrix
+
+        numbers = []
+        if self.is_number is not None:
+            X = csr_matrix(X)
+            numbers, X = [self._columns(as_frame(X[:, self.is_number]))], X[:, ~self.is_number]
+        words = text.words(X)
+        return np.hstack([*numbers, text.dense(X, words)], dtype=float), words
 
     def _columns(self, frame: "pd.DataFrame") -> Floats:
         values = np.empty(frame.shape)

@@ -46,7 +46,8 @@ class LabelModel:
         self.ensemble, ours = judge_rows(taught, seed, progress, jobs, train=not alone)
         #: Judges by rows by classes: ours, then the others.
         self.opinions = np.concatenate([ours, *(o[None] for o in others)], dtype=np.float32)
-        self.consensus = Consensus(taught, self.opinions, sees_more)
+        # A model that has learnt the voters' mistakes must not outweigh those who avoid them.
+        self.consensus = Consensus(taught, self.opinions, sees_more and voters is None)
         #: Each row's true class, judged from its features alone.
         self.beliefs = self.consensus.beliefs(self.opinions)
         #: The same with its label and votes, but without any check.

@@ -20,7 +20,7 @@ from robustness.errors import InputError, StoreWriteError
 from robustness.plugin.late_cases import run_last
 from robustness.plugin.options import path_option, report_folder
 from robustness.plugin.snapshot import snapshot
-from robustness.plugin.state import FIXTURE_CALLS, is_worker
+from robustness.plugin.state import is_worker
 from robustness.store.files import require_writable, write_atomically
 from robustness.store.saved_run import SavedCell, SavedRun, read_saved_run, write_saved_run
 from robustness.study.markers import STANDARD_MARKERS
@@ -211,6 +211,12 @@ class Baselines:
         return [saved for saved in absent if self._is_in_a_file_left_out(saved.model)]
 
     def _is_in_a_file_left_out(self, test: str) -> bool:
-        file, is_test, _ = test.partition("::")
-        ran = file in self._config.stash[FIXTURE_CALLS].files
-        return bool(is_test) and not ran and (self._config.rootpath / file).is_file()
+        config, (name, is_test, _) = self._config, test.partition("::")
+        file, here = (config.rootpath / name).resolve(), config.invocation_params.dir
+        given, ignored = (
+            [(here / path).resolve() for path in paths]
+            for paths in (config.args, config.getoption("ignore") or [])
+        )
+        if not (is_test and file.is_file() and all(path.exists() for path in given)):
+            return False
+        return not any(map(file.is_relative_to, given)) or any(map(file.is_relative_to, ignored))

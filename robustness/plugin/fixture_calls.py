@@ -25,8 +25,6 @@ class FixtureCalls:
         self.unfinished: set[str] = set()
         #: Tests that do not ask for the fixture.
         self.unrelated: set[str] = set()
-        #: The files that tests were run from.
-        self.files: set[str] = set()
 
     def evaluator(self, item: pytest.Item) -> Callable[..., "Evaluation"]:
         from robustness.api.evaluation import evaluate
@@ -58,7 +56,6 @@ class FixtureCalls:
         if report.when == "setup":  # of a test that is run again, only the last try counts
             self.calls.pop(test, None)
             self.unfinished.discard(test)
-            self.files.add(test.partition("::")[0])
         if not report.passed:
             self.unfinished.add(test)
             if not hasattr(report, "robustness_calls"):

@@ -1,4 +1,4 @@
-"""Import the code behind a part, and say which code that is without importing it."""
+"""Import the code behind a part, and say which code that is, without importing it if possible."""
 
 import functools
 import importlib.metadata
@@ -49,14 +49,24 @@ def installed_version(*distributions: str) -> str:
 def _module_of(part: Part, study_file: Path) -> str:
     _search_beside(study_file)
     module, colon, _ = part.target.partition(":")
+    _require_unshadowed(module, study_file)
     return module if colon else module.rpartition(".")[0]
 
 
 def _search_beside(study_file: Path) -> None:
-    """After the installed packages, but before the current folder, which `python -m` puts first."""
     if str(study_file.parent) not in sys.path:
-        here = (at for at, entry in enumerate(sys.path) if entry in ("", str(Path.cwd())))
-        sys.path.insert(next(here, len(sys.path)), str(study_file.parent))
+        sys.path.append(str(study_file.parent))
+
+
+@functools.cache
+def _require_unshadowed(module: str, study_file: Path) -> None:
+    """`python -m` looks in the current folder first, and the `robustness` script does not."""
+    name = module.partition(".")[0]
+    beside, here = (folder.resolve() / f"{name}.py" for folder in (study_file.parent, Path.cwd()))
+    if beside != here and beside.is_file() and here.is_file():
+        spec = find_spec(name)
+        if spec and spec.origin and Path(spec.origin).resolve() == here:
+            raise InputError(f"{study_file}: {here} hides {beside}. Run from the study's folder.")
 
 
 @functools.cache

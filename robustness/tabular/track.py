@@ -137,7 +137,10 @@ class TabularTrack:
         if noise := self.study.noise_by_name.get(cell.noise):
             versions |= code_versions(noise, self.study.file)
         if mitigation := self.study.mitigations_by_name.get(cell.mitigation):
-            versions |= {name: installed_version(name) for name in self.declared(cell).libraries}
+            # Its stored results still open where a user's mitigation cannot be imported.
+            with contextlib.suppress(InputError):
+                libraries = self.declared(cell).libraries
+                versions |= {name: installed_version(name) for name in libraries}
             versions |= self.code_versions(mitigation)
             versions |= _OWN_MITIGATIONS if mitigation.import_path else {}
         return versions | method_versions(self.study, cell)

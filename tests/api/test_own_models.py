@@ -1,5 +1,7 @@
 """A user's own model or pipeline within RobustClassifier."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,6 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import make_classification
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
@@ -18,6 +19,7 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
+from sklearn.svm import LinearSVC
 
 from robustness import RobustClassifier, corrupt, diagnose
 
@@ -47,20 +49,23 @@ def test_a_model_that_reads_what_the_judges_cannot_is_not_outvoted(checks):
     assert ours > plain - 0.04
 
 
-def test_a_target_encoder_does_not_let_a_customers_rows_vouch_for_each_other():
+def test_a_target_encoder_must_be_nested_or_a_customers_rows_vouch_for_each_other():
     customers = np.repeat(np.arange(300), 4)
     table = X.iloc[customers].assign(postcode=[f"p{each}" for each in customers])
     encoder = make_column_transformer((TargetEncoder(), ["postcode"]), remainder="passthrough")
     model = make_pipeline(encoder, LogisticRegression())
-    found = diagnose(table, Y[customers], model, groups=customers)
-    assert found.noise_rate == pytest.approx((TRUTH[:400] != Y)[:300].mean(), abs=0.07)
+    with pytest.warns(UserWarning, match="TargetEncoder learns from all the labels"):
+        diagnose(table, Y[customers], model, groups=customers)
+    found = diagnose(table, Y[customers], make_pipeline(model), groups=customers)
+    assert found.noise_rate == pytest.approx(np.mean(Y[:300] != TRUTH[:300]), abs=0.07)
 
 
-def test_selecting_columns_by_the_labels_finds_no_signal_in_coin_flips():
-    rng = np.random.default_rng(0)
-    model = make_pipeline(StandardScaler(), SelectKBest(k=20), LogisticRegression())
-    found = diagnose(rng.normal(size=(150, 1000)), rng.integers(2, size=150), model)
-    assert found.certainty == "no signal"
+def test_a_step_that_learns_from_all_labels_is_warned_of_unless_it_is_nested():
+    steps = SelectKBest(k=2), LogisticRegression()
+    with pytest.warns(UserWarning, match="SelectKBest learns from all the labels"):
+        robust(make_pipeline(StandardScaler(), *steps)).fit(X, Y)
+    with warnings.catch_warnings(action="error"):
+        robust(make_pipeline(StandardScaler(), make_pipeline(*steps))).fit(X, Y)
 
 
 class OwnPipeline(Pipeline):
@@ -105,12 +110,12 @@ def test_numbers_beside_many_one_hot_columns_are_not_read_as_words():
     assert model.score(table[1500:], truth[1500:]) > 0.9
 
 
-@pytest.mark.filterwarnings("ignore:Column")
-def test_a_pipeline_may_read_a_column_that_the_judges_cannot():
-    table = pd.DataFrame({"tags": [[f"kind{label}", "any"] for label in TRUTH]})
-    counter = make_column_transformer((CountVectorizer(analyzer=list), "tags"), sparse_threshold=1)
-    model = robust(make_pipeline(counter, LogisticRegression())).fit(table[:400], Y)
-    assert model.score(table[400:], TRUTH[400:]) > 0.95
+def test_the_judges_read_all_columns_that_a_search_may_choose():
+    first = make_column_transformer(("passthrough", ["noise"]))
+    pipeline = Pipeline([("first", first), ("last", LinearSVC())])
+    search = GridSearchCV(pipeline, {"first__remainder": ["drop", "passthrough"]}, cv=2)
+    table = TABLE.assign(noise=np.random.default_rng(0).random(1000))
+    assert robust(search).fit(table[:400], Y).score(table[400:], TRUTH[400:]) > 0.9
 
 
 class Resampler(BaseEstimator):
@@ -138,7 +143,7 @@ def test_a_pipeline_that_resamples_is_given_no_weights_of_ours():
 @pytest.mark.parametrize(
     "model",
     [
-        make_pipeline(SelectKBest(k=3), HistGradientBoostingClassifier(max_iter=10)),
+        make_pipeline(make_pipeline(SelectKBest(k=3), HistGradientBoostingClassifier(max_iter=10))),
         CalibratedClassifierCV(LogisticRegression(), cv=2),
     ],
 )
@@ -155,3 +160,10 @@ def test_opinions_of_a_model_that_has_seen_the_rows_get_a_warning():
         diagnose(X, Y, FrozenEstimator(trained))
     with pytest.warns(UserWarning, match="proba agrees with almost every label"):
         diagnose(X, Y, proba=trained.predict_proba(X))
+
+
+def test_a_seed_also_fixes_a_step_that_shuffles():
+    table = X.assign(store=[f"s{row % 30}" for row in range(400)])
+    encoder = make_column_transformer((TargetEncoder(), ["store"]), remainder="passthrough")
+    model = robust(make_pipeline(encoder, LogisticRegression()))
+    assert np.array_equal(*(model.fit(table, Y).predict_proba(table) for _ in range(2)))

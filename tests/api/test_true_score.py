@@ -7,7 +7,7 @@ from sklearn.metrics import accuracy_score, f1_score
 from statsmodels.stats.proportion import proportion_confint
 
 from robustness import true_score
-from robustness.diagnosis.doubts import doubt_of_sampling
+from robustness.diagnosis.doubts import doubt_of_sample, doubt_of_sampling
 from robustness.diagnosis.scoring import Strata, estimate
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -121,8 +121,7 @@ def test_with_every_row_checked_the_score_is_exact(metric):
 
 
 def test_checks_that_find_nothing_leave_room_for_what_they_missed():
-    with pytest.warns(UserWarning, match="No check changed a label"):
-        score = true_score(Y, Y, checks(Y, 30))
+    score = true_score(Y, Y, checks(Y, 30))
     assert score.value == pytest.approx(1, abs=0.002)
     # With 9% of the labels wrong, 30 checks would find none more than one time in twenty.
     assert score.interval[0] < 0.91
@@ -302,3 +301,14 @@ def test_a_sample_with_twice_its_share_of_disputed_rows_gets_a_warning():
     checked = np.fmax(checks(TRUTH, 24, disputed), checks(TRUTH, 26, ~disputed))
     with pytest.warns(UserWarning, match="label and prediction differ are 48% of them"):
         true_score(Y, PREDICTED, checked)
+
+
+@pytest.mark.parametrize(
+    ("shares", "noise", "count"), [((0.95, 0.05), 0.2, 100), ((0.5, 0.5), 0.02, 50)]
+)
+def test_honest_checks_of_skewed_or_nearly_clean_labels_are_seldom_doubted(shares, noise, count):
+    (truth, y, predicted), rng, doubted = rows(shares, noise), np.random.default_rng(0), 0
+    for _ in range(200):
+        checked = np.where(rng.permutation(len(y)) < count, truth, -1)
+        doubted += bool(doubt_of_sample(checked, y, predicted))
+    assert doubted <= 20

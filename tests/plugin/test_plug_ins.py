@@ -141,13 +141,23 @@ def test_editing_a_file_that_is_reached_through_sys_path_refits_the_plug_in(benc
     assert max(scores[1]) < 0.5 < min(scores[0])
 
 
-def test_a_module_beside_the_study_comes_before_one_in_the_current_folder(bench):
+def test_a_module_in_the_current_folder_may_not_hide_one_beside_the_study(bench):
     bench.pytester.makepyfile(
         parts="from sklearn.naive_bayes import GaussianNB as Model",
         **{"v2/parts": "from sklearn.dummy import DummyClassifier as Model"},
     )
     (bench.path / "v2/study.toml").write_text(CANCER + OWN_MODEL)
-    assert max(own_scores(bench, "--robustness-study=v2/study.toml")) < 0.5
+    result = bench.run("--robustness-study=v2/study.toml")
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    result.stderr.fnmatch_lines(["*parts.py hides *v2?parts.py*"])
+
+
+def test_stored_results_open_when_the_mitigation_can_no_longer_be_imported(bench):
+    bench.write_study(CANCER + OWN_MITIGATION)
+    bench.pytester.makepyfile(parts="def own(training): return training.fit(trees=3)")
+    scores = own_scores(bench)
+    (bench.path / "parts.py").unlink()
+    assert own_scores(bench, "--robustness-report-only") == scores
 
 
 def test_a_plug_in_that_wraps_our_classifier_follows_its_method_and_libraries(bench):
@@ -228,7 +238,7 @@ def test_a_checksum_refuses_other_data_also_when_results_are_stored(bench):
     [checksum] = re.findall(r"checksum (\w+), expected", bench.run().stderr.str())
     bench.write_study(study.replace("unknown", checksum))
     assert bench.run().ret == 0
-    own_table(bench, "ba")
+    pd.read_csv(bench.path / "own.csv").assign(b=range(300)).to_csv(bench.path / "own.csv")
     result = bench.run()
     assert result.ret == pytest.ExitCode.USAGE_ERROR
     result.stderr.fnmatch_lines([f"*expected {checksum}*"])

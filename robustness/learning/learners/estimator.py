@@ -6,6 +6,7 @@ import copy
 import itertools
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -225,22 +226,31 @@ def _weight_argument(estimator: Any) -> str:
     return "sample_weight"
 
 
+def _fit_weighted(estimator: Any, X: Any, y: Any, weights: Floats | None) -> None:
+    from sklearn import config_context, get_config
+    from sklearn.exceptions import UnsetMetadataPassedError
+
+    given = {} if weights is None else {_weight_argument(estimator): weights}
+    if given and get_config()["enable_metadata_routing"]:
+        # The weights may be ours, and then the user has set no route for them.
+        with suppress(UnsetMetadataPassedError, TypeError):
+            estimator.fit(X, y, **given)
+            return
+    with config_context(enable_metadata_routing=False if given else None):
+        estimator.fit(X, y, **given)
+
+
 class FittedEstimator(FittedModel):
     def __init__(
         self, estimator: Any, inputs: Inputs, names: pd.Index, data: TrainingData, fit: FitSettings
     ) -> None:
         """`names` holds the label that the estimator is to know each present class by."""
-        from sklearn import config_context
-
         self._estimator, self._inputs, self._classes = estimator, inputs, fit.classes
         self.params = dict(fit.params)
         present, labels = np.unique(data.labels, return_inverse=True)
         # Matched as Python objects, so that a model may answer 1 for True, as XGBoost does.
         self._codes = dict(zip(names.tolist(), present, strict=True))
-        weights = {} if data.weights is None else {_weight_argument(estimator): data.weights}
-        # The weights may be ours, and then the user has set no route for them.
-        with config_context(enable_metadata_routing=False if weights else None):
-            estimator.fit(inputs(data.features), names.to_numpy()[labels], **weights)
+        _fit_weighted(estimator, inputs(data.features), names.to_numpy()[labels], data.weights)
         self._has_probabilities = hasattr(estimator, "predict_proba")
         order = [self._codes.get(name) for name in _flat_labels(getattr(estimator, "classes_", []))]
         self._columns = np.array(order)
