@@ -28,7 +28,7 @@ from threadpoolctl import threadpool_limits
 
 import robustness
 
-MOST_ROWS, CHECKS = 2_000, 100
+MOST_ROWS, CHECKS, ROUNDS = 2_000, 100, 3
 TABLES = {
     "settled on": "adult credit-g jm1 letter pendigits phoneme segment spambase",
     "kept apart": "bank-marketing electricity kr-vs-kp nomao PhishingWebsites satimage sick",
@@ -83,6 +83,13 @@ def measure(data: Path, part: str, name: str, kind: str, rate: float, seed: int)
         for title, rows in picks.items():
             checked = np.where(np.isin(np.arange(len(X)), rows), truth, None)
             ours[title] = robustness.diagnose(X, labels, checked=checked, seed=seed)
+    if kind == "real":
+        rows, latest = picks[f"after {CHECKS} checks"], ours[f"after {CHECKS} checks"]
+        for _ in range(ROUNDS - 1):
+            rows = np.r_[rows, latest.to_check(CHECKS)]
+            checked = np.where(np.isin(np.arange(len(X)), rows), truth, None)
+            latest = robustness.diagnose(X, labels, checked=checked, seed=seed)
+        ours[f"after {ROUNDS} rounds"] = latest
     for name, each in ours.items():
         figures[name] = {
             "rate": each.noise_rate,

@@ -23,8 +23,8 @@ _SHIFT_SPREAD, _SHIFT_CORRELATION = 2.0, 0.5
 _HIDDEN, _ANY_HIDDEN = np.array([0.01, 0.02, 0.04, 0.07, 0.11, 0.16, 0.22, 0.3, 0.4, 0.5]), 0.3
 #: The same for hard rows.
 _HARD, _ANY_HARD = np.array([0.03, 0.07, 0.15, 0.3]), 0.5
-#: In log-odds. Rows are picked by more than their score, so the others differ from them a little.
-_UNCHECKED_SPREAD = 0.2
+#: In log-odds. Rows are picked by more than their score, so the others differ from them.
+_UNCHECKED_SPREAD = 0.5
 _BANDS = 30
 _DRAWS = 4_000
 

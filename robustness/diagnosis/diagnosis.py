@@ -17,6 +17,7 @@ from robustness.learning.limits import require_few_enough
 from robustness.learning.progress import Progress, silent
 from robustness.learning.recipes import default_trainer
 from robustness.learning.training import Training
+from robustness.tables.remarks import counted
 from robustness.tables.table import Table
 
 
@@ -52,13 +53,19 @@ def diagnose_table(
     """`mitigations` are the user's."""
     names, mitigations = class_names(evidence.table), mitigations_to_try(mitigations)
     require_few_enough(len(evidence.table.labels), len(names))
-    earlier = evidence.rounds[-2] if len(evidence.rounds) > 1 else None
+    earlier = evidence.rounds[-2].checked if len(evidence.rounds) > 1 else None
     with threadpool_limits(1):
         examples = evidence.examples()
         model = model_labels(Training(default_trainer(examples, seed), examples), progress)
         noise = describe_noise(model, names, seed, list(evidence.ballots), earlier)
         rows = model.to_check(to_check)
         choice = compare_recipes(model, mitigations, seed, progress)
-    if model.checks_seem_unrelated:
+    if model.checks_seem_unrelated and not evidence.rounds[-1].are_verified:
         evidence = evidence.warned(UNRELATED)
+    if evidence.table.ids is None and (empty := evidence.raw.empty_rows):
+        evidence = evidence.warned(
+            f"`row` does not count the {counted(len(empty), 'empty row')} among the data, from "
+            f"{evidence.raw.line_word} {empty[0]}, but pandas and a spreadsheet do. Delete them "
+            "before you join corrected-labels.csv to the table."
+        )
     return TableDiagnosis(evidence, seed, noise, rows, model.posterior[rows], choice)

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from robustness.diagnosis.ballots import Ballots, read_ballots
-from robustness.diagnosis.rechecks import read_rounds
+from robustness.diagnosis.rechecks import Answers, read_rounds
 from robustness.errors import InputError
 from robustness.learning.examples import Examples
-from robustness.learning.features import Labels, Rows
+from robustness.learning.features import Rows
 from robustness.tables.openml import download_cache
 from robustness.tables.raw import Raw, as_text, is_plain
 from robustness.tables.reading import ReadOptions, inspect_table
@@ -42,7 +42,7 @@ class Evidence:
     table: Table
     raw: Raw
     #: All the checks that were known after each round.
-    rounds: list[Labels]
+    rounds: list[Answers]
     ballots: Ballots
     #: The table's own columns among them.
     vote_columns: list[str]
@@ -64,7 +64,7 @@ class Evidence:
         votes: Any = np.array([*self.ballots.values()]).T
         return replace(
             Examples.of(self.table, self.sources.embeddings),
-            checked=self.rounds[-1] if self.rounds else None,
+            checked=self.rounds[-1].checked if self.rounds else None,
             votes=votes if self.ballots else None,
         )
 
@@ -79,7 +79,7 @@ def read_evidence(sources: Sources) -> Evidence:
         votes=sources.vote_columns,
     )
     table, remarks = found.usable_table(sources.table), Remarks()
-    rounds = read_rounds(sources.rechecked, table, remarks)
+    rounds = read_rounds(sources.rechecked, table, remarks, found.raw)
     columns = [name for name, role in found.columns.items() if role == VOTES]
     ballots = read_ballots(found, sources.votes, remarks)
     notes, warnings = (*table.notes, *remarks.notes), (*table.warnings, *remarks.warnings)

@@ -42,12 +42,12 @@ class Lookup:
         self._loose: dict[str | float, list[int]] = {}
         for position, text in enumerate(texts):
             self._exact.setdefault(text, []).append(position)
-            self._loose.setdefault(_loosely(text), []).append(position)
+            self._loose.setdefault(loosely(text), []).append(position)
 
     def find(self, text: str) -> list[int]:
         # Our files put an apostrophe before text that starts like a formula.
         exact = self._exact.get(text) or self._exact.get(text.removeprefix("'"))
-        return exact or self._loose.get(_loosely(text), [])
+        return exact or self._loose.get(loosely(text), [])
 
 
 class Sheet:
@@ -58,7 +58,8 @@ class Sheet:
         self._names = {name.casefold(): name for name in reversed(raw.columns)}
         self._numbers, self._ids = self.column(ROW), self.column(id_heading(table) or "")
         names = class_names(table)
-        self._classes = Lookup([*names, *table.small_classes])
+        self._all_classes = [*names, *table.small_classes]
+        self._classes = Lookup(self._all_classes)
         small = names.index(MERGED_CLASS) if MERGED_CLASS in names else LEFT_OUT
         self._codes = [*range(len(names)), *[small] * len(table.small_classes)]
 
@@ -116,6 +117,10 @@ class Sheet:
     def may_be(self, text: str, label: int) -> bool:
         return label in self._find(text)
 
+    def class_named(self, text: str) -> str:
+        """As the table spells it, also if it was merged or left out."""
+        return self._all_classes[self._classes.find(text)[0]]
+
     def _find(self, text: str) -> list[int]:
         return [self._codes[at] for at in self._classes.find(text)]
 
@@ -131,7 +136,7 @@ class Sheet:
         by_id, places = Lookup(known_ids), np.full(len(lines), MISSING)
         place_of: dict[float | str, int] = {r: p for p, r in enumerate(self.table.labels.index)}
         last = self.table.labels.index.max()
-        keys = [(ids[n] if ids else "", _loosely(numbers[n]) if numbers else "") for n in lines]
+        keys = [(ids[n] if ids else "", loosely(numbers[n]) if numbers else "") for n in lines]
         matches = [(by_id.find(name) if name else [], place_of.get(n, MISSING)) for name, n in keys]
         agree = all(place in found for found, place in matches if found and place >= 0)
         for at, line in enumerate(lines):
@@ -159,14 +164,14 @@ class Sheet:
         ids = self.table.ids
         if ids is None or str(ids.name).casefold() != ROW or self._ids or self.column("given"):
             return
-        if [_loosely(text) for text in ids] != self.table.labels.index.tolist():
+        if [loosely(text) for text in ids] != self.table.labels.index.tolist():
             raise InputError(
                 f"{ROW!r} could hold the table's ids of that name, or row numbers from 0. For ids, "
                 f"name it {id_heading(self.table)!r}; for numbers, add an empty column so named."
             )
 
     def _require_row_number(self, text: str, line: int, file_rows: int | None) -> None:
-        number = _loosely(text)
+        number = loosely(text)
         if isinstance(number, str) or number < 0 or number % 1:
             raise InputError(f"{self.raw.where(line)}: {quoted(text)} is not a row number.")
         if file_rows is not None and number >= file_rows:
@@ -176,7 +181,8 @@ class Sheet:
             )
 
 
-def _loosely(text: str) -> str | float:
+def loosely(text: str) -> str | float:
+    """What is left of a text when a spreadsheet may have rewritten it."""
     try:
         number = float(text.replace(",", "."))
     except ValueError:

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit, logit
 from scipy.stats import beta
 from scipy.stats import t as student
 
@@ -94,16 +95,32 @@ class Grounds:
         proven = self._proven * kept * (overall.low > 0)
         # Wrong labels in a large class can agree with the models, which lean towards that class.
         possible = np.maximum(self._disputed, scores)
-        rates = []
+        shifts, rates = _shifts_to_ends(overall, scores, known), []
         for label in range(self.features.classes):
             members = self._labels == label
             rows = members & ~known
             count, found = int(rows.sum()), scores[members & known].sum()
             low = _share_range(proven[rows].sum(), count)[0]
             high = _share_range(possible[rows].sum(), count)[1]
-            ends = (found + count * np.array([_unless_negligible(low, high), high])) / members.sum()
+            low = _unless_negligible(low, high)
+            if known.any() and count:
+                # Checks can move the overall range beyond what the models dispute in any class.
+                lowest, highest = expit(_odds(scores[rows].mean()) + shifts)
+                low, high = min(low, lowest), max(high, highest)
+            ends = (found + count * np.array([low, high])) / members.sum()
             rates.append(_around(scores[members].mean(), *ends))
         return rates
+
+
+def _shifts_to_ends(overall: Rate, scores: Floats, known: NDArray[np.bool_]) -> Floats:
+    """In log-odds, from the unchecked rows' rate to theirs at each end of the range."""
+    totals = np.array([overall.low, overall.high, overall.estimate]) * len(scores)
+    odds = _odds((totals - scores[known].sum()) / max((~known).sum(), 1))
+    return odds[:2] - odds[2]
+
+
+def _odds(shares: Floats) -> Floats:
+    return np.asarray(logit(np.clip(shares, 1e-4, 1 - 1e-4)))
 
 
 def _explained(doubt: float, features: NoiseModel) -> float:

@@ -1,16 +1,20 @@
 """Files of rows that someone looked at again, one for each round."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from robustness.diagnosis.contents import CONTENT, located
 from robustness.diagnosis.doubts import doubt_of_checks
 from robustness.diagnosis.matching import LEFT_OUT, NO_CLASS, Sheet, class_names
 from robustness.errors import InputError, suggest
 from robustness.learning.examples import MISSING
-from robustness.learning.features import Labels
+from robustness.learning.features import Labels, Rows
 from robustness.tables.options import ReadOptions
+from robustness.tables.raw import Raw
 from robustness.tables.remarks import Remarks, counted, listed, quoted
 from robustness.tables.sources import read_file
 from robustness.tables.table import Table
@@ -20,34 +24,76 @@ CHECKED = "checked"
 FORMAT_COLUMN, FORMAT = "robustness_format", 1
 
 
-def read_rounds(paths: Sequence[Path], table: Table, remarks: Remarks) -> list[Labels]:
+@dataclass(frozen=True)
+class Answers:
+    #: Each row's re-checked class, or MISSING, or LEFT_OUT.
+    codes: Labels
+    #: By a row's place, its answer as the table spells it, also for a class too small to be kept.
+    names: dict[int, str]
+    #: Whether all were given on our page, and found their rows by content.
+    are_verified: bool
+
+    @property
+    def checked(self) -> Labels:
+        return np.where(self.codes < 0, MISSING, self.codes)
+
+
+def read_rounds(
+    paths: Sequence[Path], table: Table, remarks: Remarks, raw: Raw | None = None
+) -> list[Answers]:
     """All that was known after each round. A later answer for a row corrects the earlier one."""
-    rounds, known = [], np.full(len(table.labels), MISSING)
+    rounds, known = [], Answers(np.full(len(table.labels), MISSING), {}, True)
     for path in paths:
-        answers = read_rechecks(path, table, remarks)
-        revised = (answers != MISSING) & (known != MISSING) & (answers != known)
-        if revised.any():
-            first = table.labels.index[revised][0]
+        new = read_rechecks(path, table, remarks, raw)
+        if revised := [at for at, name in new.names.items() if known.names.get(at, name) != name]:
             remarks.warnings.append(
-                f"In {path.name}: The answer for {counted(revised.sum(), 'row')} differs from an "
-                f"earlier file's, and replaces it; the first is row {first}."
+                f"In {path.name}: The answer for {counted(len(revised), 'row')} differs from an "
+                f"earlier file's, and replaces it; the first is row "
+                f"{table.labels.index[min(revised)]}."
             )
-        rounds.append(known := np.where(answers == MISSING, known, answers))
+        codes = np.where(new.codes == MISSING, known.codes, new.codes)
+        known = Answers(codes, known.names | new.names, known.are_verified and new.are_verified)
+        rounds.append(known)
+    numbers = [int(m[1]) for path in paths if (m := re.fullmatch(r"rechecked-(\d\d)", path.stem))]
+    if max(numbers, default=0) > len(paths):
+        remarks.warnings.append(
+            f"There seem to have been {max(numbers)} rounds, and --rechecked names "
+            f"{counted(len(paths), 'file')}. Only the files that are named count."
+        )
     return rounds
 
 
-def read_rechecks(path: Path, table: Table, remarks: Remarks) -> Labels:
-    """Each row's re-checked class, or MISSING."""
+def read_rechecks(path: Path, table: Table, remarks: Remarks, raw: Raw | None = None) -> Answers:
+    """`raw` holds the table's cells, by which the page's answers find rows that have moved."""
     own = Remarks()
     try:
-        checked = _matched(Sheet(read_file(path, ReadOptions(), [CHECKED], own), table), own)
+        answers = _matched(Sheet(read_file(path, ReadOptions(), [CHECKED], own), table), raw, own)
     except InputError as error:
         raise InputError(f"--rechecked {path}: {error}") from None
     remarks.add(own, path.name)
-    return checked
+    return answers
 
 
-def _matched(sheet: Sheet, remarks: Remarks) -> Labels:
+def _rows(sheet: Sheet, lines: Rows, raw: Raw | None, remarks: Remarks) -> tuple[Rows, bool]:
+    """Each line's place in the table or MISSING, and whether the rows' contents bear that out."""
+    rows = sheet.rows(lines)
+    if raw is None or not (column := sheet.column(CONTENT)):
+        return rows, False
+    saved = np.array(sheet.texts(column))[lines].tolist()
+    found = located(raw, sheet.table.labels.index.to_numpy(), rows, saved)
+    is_found = found != MISSING
+    if len(sheet.keys) > 1 or is_found.all():  # an id finds a row whose cells were edited
+        return np.where(is_found, found, rows), bool(is_found.all())
+    if (found != rows)[is_found].any():  # rows have moved, so their numbers say nothing
+        return found, True
+    remarks.warnings.append(
+        f"The cells of {counted((~is_found).sum(), 're-checked row')} are not as the page showed "
+        "them. They go by their row numbers, which is wrong if rows were sorted, added or removed."
+    )
+    return rows, False
+
+
+def _matched(sheet: Sheet, raw: Raw | None, remarks: Remarks) -> Answers:
     names, where = class_names(sheet.table), sheet.raw.where
     labels = sheet.table.labels.cat.codes.to_numpy()
     require_known_format(sheet.texts(name) if (name := sheet.column(FORMAT_COLUMN)) else [])
@@ -58,17 +104,9 @@ def _matched(sheet: Sheet, remarks: Remarks) -> Labels:
         )
     if not sheet.keys:
         raise InputError(f"{sheet.wanted_keys} must say which rows were checked.")
-    answers = sheet.codes(column)
-    if (answers == NO_CLASS).any():
-        text = sheet.texts(column)[line := int((answers == NO_CLASS).argmax())]
-        raise InputError(f"{where(line)}: {quoted(text)} is not a class. {suggest(text, names)}")
-    if (small := answers == LEFT_OUT).any():
-        remarks.warnings.append(
-            f"Left out {counted(small.sum(), 're-check')} with a class too small to split "
-            f"(--small-classes); the first is {where(int(small.argmax()))}."
-        )
-    lines = np.flatnonzero(answers >= 0)
-    rows, checked = sheet.rows(lines), np.full(len(labels), MISSING)
+    answers, texts = _answers(sheet, column, remarks), sheet.texts(column)
+    lines, checked = np.flatnonzero(answers != MISSING), np.full(len(labels), MISSING)
+    (rows, are_verified), spelt = _rows(sheet, lines, raw, remarks), {}
     is_copy = column != sheet.column(CHECKED) and sheet.repeats_labels(answers[lines], rows)
     if is_copy and (added := sheet.added_labels()):
         raise InputError(
@@ -78,7 +116,7 @@ def _matched(sheet: Sheet, remarks: Remarks) -> Labels:
     given = sheet.texts(name) if (name := sheet.column("given")) else None
     own = sheet.codes(name) if (name := sheet.column(target)) else answers
     for line, row in zip(lines[rows != MISSING], rows[rows != MISSING], strict=True):
-        if given and not sheet.may_be(given[line], labels[row]):
+        if given and given[line] and not sheet.may_be(given[line], labels[row]):
             raise InputError(
                 f"{where(line)}: the table's label is {quoted(names[labels[row]])}, not "
                 f"{quoted(given[line])}. Give the table as it was before the re-check."
@@ -91,19 +129,41 @@ def _matched(sheet: Sheet, remarks: Remarks) -> Labels:
             )
         if checked[row] not in (MISSING, answers[line]):
             raise InputError(f"{where(line)}: this row was listed before, with another label.")
-        checked[row] = answers[line]
-    known = checked != MISSING
+        checked[row], spelt[int(row)] = answers[line], sheet.class_named(texts[line])
     sheet.require_a_match(rows)
-    if not known.any():
+    if not spelt:
         raise InputError("no row of the table has a re-checked label here.")
     if len(absent := lines[rows == MISSING]):
         remarks.warnings.append(
             f"Left out {counted(len(absent), 're-check')} of rows that are not among those "
             f"diagnosed; the first is {where(absent[0])}."
         )
-    if doubt := doubt_of_checks(checked, labels):
+    matched = Answers(checked, spelt, are_verified)
+    if doubt := doubt_of_checks(matched.checked, labels):
         remarks.warnings.append(doubt)
-    return checked
+    return matched
+
+
+def _answers(sheet: Sheet, column: str, remarks: Remarks) -> Labels:
+    answers, where = sheet.codes(column), sheet.raw.where
+    if (answers == NO_CLASS).any():
+        text = sheet.texts(column)[line := int((answers == NO_CLASS).argmax())]
+        hint = suggest(text, class_names(sheet.table))
+        raise InputError(
+            f"{where(line)}: {quoted(text)} is not a class. {hint} If no row has it yet, leave the "
+            "answer empty."
+        )
+    if (small := answers == LEFT_OUT).any():
+        remarks.warnings.append(
+            f"No model learns from {counted(small.sum(), 're-check')} with a class too small to "
+            f"split (--small-classes); the first is {where(int(small.argmax()))}."
+        )
+    if sheet.column(FORMAT_COLUMN) and (empty := answers == MISSING).any():
+        remarks.warnings.append(
+            f"The page saves no empty answer, and this file has {empty.sum():,}. pandas empties "
+            "classes such as 'None' and 'NA', unless it reads with keep_default_na=False."
+        )
+    return answers
 
 
 def require_known_format(cells: Sequence[str]) -> None:

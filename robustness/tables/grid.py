@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -32,7 +33,8 @@ def read_grid(
 ) -> Raw:
     """`wanted` holds the column names that the user typed, which point to the header."""
     word = "line" if separator else "row"
-    remaining = (row for row in rows if "".join(row[1]).strip(PADDING))
+    empty: list[int] = []
+    remaining = _filled(rows, empty)
     if isinstance(options.header_row, int):
         first = options.header_row
         remaining = (row for row in remaining if row[0] >= first)
@@ -62,7 +64,17 @@ def read_grid(
         if given or pc.not_equal(column, "").true_count
     }
     indexes = index_candidates(distinct, names)
-    return Raw(used, lines, word, separator, named=header is not None, index_candidates=indexes)
+    raw = Raw(used, lines, word, separator, named=header is not None, index_candidates=indexes)
+    first = lines[0] if header is None else sample[start - 1][0]
+    return replace(raw, empty_rows=tuple(line for line in empty if first < line < lines[-1]))
+
+
+def _filled(rows: Iterable[Row], empty: list[int]) -> Iterator[Row]:
+    for line, cells in rows:
+        if "".join(cells).strip(PADDING):
+            yield line, cells
+        elif len(cells) > 1:
+            empty.append(line)
 
 
 def _trimmed(cells: list[str]) -> list[str]:

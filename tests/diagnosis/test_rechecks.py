@@ -18,7 +18,7 @@ from tests.diagnosis.samples import CLASSES
 def read(table, tmp_path):
     def read(content, encoding="utf-8"):
         (tmp_path / "checked.csv").write_bytes(content.encode(encoding))
-        checked = read_rechecks(tmp_path / "checked.csv", table, remarks := Remarks())
+        checked = read_rechecks(tmp_path / "checked.csv", table, remarks := Remarks()).checked
         rows = zip(table.labels.index, checked, strict=True)
         return {row: CLASSES[code] for row, code in rows if code != MISSING}, remarks.warnings
 
@@ -92,7 +92,8 @@ def test_rounds_add_up_and_a_later_answer_corrects_an_earlier_one(table, tmp_pat
     paths = [tmp_path / "first.csv", tmp_path / "second.csv"]
     paths[0].write_text("row,checked\n0,01\n3,01\n4,true\n")
     paths[1].write_text("row,checked\n1,true\n3,None\n4,true\n")
-    first, second = read_rounds(paths, table, remarks := Remarks())
+    remarks = Remarks()
+    first, second = (each.checked for each in read_rounds(paths, table, remarks))
     assert first[:5].tolist() == [0, MISSING, 0, 3, MISSING]
     assert second[:5].tolist() == [0, 3, 2, 3, MISSING]
     [warning] = remarks.warnings
@@ -117,7 +118,9 @@ def test_a_check_never_lands_on_a_row_that_it_is_not_about(read, line):
 def test_a_long_id_that_a_spreadsheet_rounded_leaves_the_row_number(table, tmp_path, saved):
     ids = table.ids.radd("123456789012345")
     (path := tmp_path / "checked.csv").write_text(f"row;Ticket;checked\n3;{saved};01\n")
-    assert np.flatnonzero(read_rechecks(path, replace(table, ids=ids), Remarks()) == 0) == [2]
+    assert np.flatnonzero(read_rechecks(path, replace(table, ids=ids), Remarks()).checked == 0) == [
+        2
+    ]
 
 
 def test_ids_that_are_named_row_are_not_taken_for_row_numbers(table, tmp_path):
@@ -125,7 +128,7 @@ def test_ids_that_are_named_row_are_not_taken_for_row_numbers(table, tmp_path):
 
     def first_checked(content):
         (path := tmp_path / "checked.csv").write_text(content)
-        return (read_rechecks(path, replace(table, ids=ids), Remarks()) != MISSING).argmax()
+        return (read_rechecks(path, replace(table, ids=ids), Remarks()).checked != MISSING).argmax()
 
     with pytest.raises(InputError, match="could hold the table's ids"):
         first_checked("Row,checked\n1,01\n")
@@ -144,6 +147,6 @@ def test_a_check_may_name_a_class_that_is_too_small(tmp_path, small, kept):
     pd.DataFrame({"x": np.arange(26) / 7, "label": labels}).to_csv(tmp_path / "t.csv", index=False)
     table = read_table(tmp_path / "t.csv", "label", ReadOptions(small_classes=small))
     (path := tmp_path / "checked.csv").write_text("row,checked\n1,a\n2,c\n")
-    checked = read_rechecks(path, table, remarks := Remarks())
+    checked = read_rechecks(path, table, remarks := Remarks()).checked
     assert checked[checked != MISSING].tolist() == kept
     assert ["too small" in warning for warning in remarks.warnings] == [True] * (small == "drop")

@@ -74,7 +74,7 @@ def test_rows_are_checked_by_keyboard_and_saved_for_the_next_round(page, folder,
     assert saved.name == "rechecked-01.csv"
     evidence = evidence_of(folder, saved)
     [checked], names = evidence.rounds, evidence.table.labels.cat.categories
-    answers = zip(evidence.table.labels.index, checked, strict=True)
+    answers = zip(evidence.table.labels.index, checked.checked, strict=True)
     assert {row: names[code] for row, code in answers if code != MISSING} == {
         rows[0]: table["label"][rows[0]],
         rows[1]: CLASSES[0],
@@ -82,6 +82,7 @@ def test_rows_are_checked_by_keyboard_and_saved_for_the_next_round(page, folder,
         rows[5]: CLASSES[2],
     }
     assert evidence.table.warnings == evidence_of(folder).table.warnings
+    assert checked.are_verified
     assert '"=' not in saved.read_text(encoding="utf-8-sig")
 
 

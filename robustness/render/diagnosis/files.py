@@ -20,6 +20,7 @@ from robustness.render.formats.pictures import draw
 from robustness.render.formats.spreadsheet import write_csv
 from robustness.store.files import write_atomically
 from robustness.study.plugins import installed_version
+from robustness.tables.rows import MERGED_CLASS
 
 FORMAT = 1
 FILES = ("diagnosis.html", "diagnosis.json", "suspects.csv", "corrected-labels.csv")
@@ -66,9 +67,20 @@ def _corrected(diagnosis: TableDiagnosis) -> pd.DataFrame:
         rows[heading] = evidence.cells(str(table.ids.name))
     given = np.array(evidence.cells(str(table.labels.name)), dtype=object)
     corrected, decided_by = given.copy(), np.full(len(given), "", dtype=object)
-    changed, index = noise.standing.best != noise.labels, table.labels.index
-    corrected[index[changed]] = np.array(noise.names, dtype=object)[noise.standing.best[changed]]
-    decided_by[index[changed]], decided_by[index[noise.is_checked]] = "model", "check"
+    best, index = np.array(noise.names, dtype=object)[noise.standing.best], table.labels.index
+    # The merged classes are no label of the table.
+    changed = (noise.standing.best != noise.labels) & (best != MERGED_CLASS)
+    corrected[index[changed]], decided_by[index[changed]] = best[changed], "model"
+    for place, name in evidence.rounds[-1].names.items() if evidence.rounds else ():
+        is_kept = name in (noise.names[noise.labels[place]], MERGED_CLASS)
+        corrected[index[place]] = given[index[place]] if is_kept else name
+        decided_by[index[place]] = "check" if name != MERGED_CLASS else ""
+    if evidence.sources.options.duplicates == "drop":  # a copy goes with the row that was kept
+        cells = pd.DataFrame({name: evidence.cells(str(name)) for name in table.features})
+        keys = [given, *(column for _, column in cells.items())]
+        first = rows[ROW].groupby(keys).transform("first").to_numpy(copy=True)
+        first[index] = index
+        corrected, decided_by = corrected[first], decided_by[first]
     return rows.assign(given=given, corrected=corrected, decided_by=decided_by)
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from robustness.diagnosis.contents import CONTENT, contents
 from robustness.diagnosis.diagnosis import TableDiagnosis
 from robustness.diagnosis.rechecks import CHECKED, FORMAT, FORMAT_COLUMN
 from robustness.render.formats.document import Chapter, Paragraph, Widget
@@ -32,9 +33,10 @@ def review_chapter(diagnosis: TableDiagnosis) -> Chapter:
                 cell if len(cell) <= _LONGEST_CELL else f"{cell[:_LONGEST_CELL]}…" for cell in own
             ],
             "keys": [csv_field(key[place]) for key in keys.values()],
+            "trailing": [content],
         }
-        for place, number, chances, own in zip(
-            places, numbers, diagnosis.chances, cells, strict=True
+        for place, number, chances, own, content in zip(
+            places, numbers, diagnosis.chances, cells, contents(evidence.raw, numbers), strict=True
         )
     ]
     data = {
@@ -53,7 +55,8 @@ def checking_chapter(
 ) -> Chapter:
     """`keys` head the file's first columns, and `data` is what the unit's own script reads."""
     file_name = f"rechecked-{rounds + 1:02}.csv"
-    header = [csv_field(name) for name in (*keys, "given", CHECKED, FORMAT_COLUMN)]
+    trailing = [CONTENT] if unit == "row" else []
+    header = [csv_field(name) for name in (*keys, "given", CHECKED, FORMAT_COLUMN, *trailing)]
     data = {**data, "unit": unit, "format": FORMAT, "fileName": file_name, "header": header}
     earlier = ", after the files of the earlier rounds" if rounds else ""
     how = (

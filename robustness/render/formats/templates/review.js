@@ -58,7 +58,7 @@
   // `fields` are the file's `given` and `checked`.
   function answer(label, fields) {
     const row = rows[place];
-    const line = [...row.keys, ...fields, page.format];
+    const line = [...row.keys, ...fields, page.format, ...(row.trailing ?? [])];
     change(() => {
       state.answers[row.row] = { label, line };
       state.saved = false;
