@@ -124,3 +124,17 @@ def test_rechecking_every_row_gives_the_exact_rate(overlapping):
     noise = rechecked(np.arange(1000))
     assert noise.rate == Rate(true, true, true)
     assert noise.standing.flagged.sum() == 1000 * true
+
+
+def test_the_classes_ranges_allow_for_what_the_overall_range_does_after_checks():
+    frame, truth = blobs([300, 300], apart=5)
+    # A consistent mistake: the models learn it, and dispute hardly a row.
+    labels = np.where(frame["z"] > 0.5, 1, truth)
+    checked = np.where(np.random.default_rng(0).permutation(600) < 25, truth, MISSING)
+    model = model_of(table_of(frame, labels)).with_checks(checked)
+    noise = describe_noise(model, ["a", "b"], seed=0)
+    ends = np.average([each.rate.high for each in noise.classes], weights=np.bincount(labels))
+    assert ends >= noise.rate.high - 0.01
+    assert all(
+        covers(c.rate, (truth != at)[labels == at].mean()) for at, c in enumerate(noise.classes)
+    )
