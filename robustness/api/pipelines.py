@@ -51,11 +51,14 @@ def _column_transformer(model: Any) -> Any:
             prefix = f"{name}__"
             searched = [key.removeprefix(prefix) for key in searched if key.startswith(prefix)]
         else:
+            searched = [key.removeprefix("estimator__") for key in searched]
             grids = getattr(model, "param_grid", getattr(model, "param_distributions", []))
             searched += [
                 key for grid in ([grids] if isinstance(grids, dict) else grids) for key in grid
             ]
             model = getattr(model, "estimator", None)
-    # A search over the transformer's own settings may choose other columns.
-    is_fixed = isinstance(model, ColumnTransformer) and all("__" in key for key in searched)
-    return model if is_fixed else None
+    if not isinstance(model, ColumnTransformer):
+        return None
+    dropping = [name for name, step, _ in model.transformers if step == "drop"]
+    # A search over these may choose other columns.
+    return None if {"transformers", "remainder", *dropping} & set(searched) else model

@@ -148,7 +148,8 @@ def choose(
 
 
 def _is_text_alone(examples: Examples) -> bool:
-    return not examples.features.encoding.levels
+    encoding = examples.features.encoding
+    return not encoding.levels or encoding.is_number is not None  # or one sparse matrix
 
 
 def _independent_rows(examples: Examples) -> Rows:

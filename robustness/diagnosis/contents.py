@@ -3,39 +3,62 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from robustness.diagnosis.matching import loosely
+from robustness.errors import InputError
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Rows
 from robustness.tables.raw import Raw, as_text, is_plain
+from robustness.tables.remarks import Remarks, counted
+from robustness.tables.table import Table
 
 CONTENT = "row_content"
 _BATCH_ROWS = 10_000
 
 
-def contents(raw: Raw, rows: Rows) -> list[str]:
-    """Mostly the same after a spreadsheet has saved the table, or its columns were reordered."""
-    plain = (raw.columns[name] for name in sorted(raw.columns) if is_plain(raw.columns[name]))
-    columns = [as_text(column.take(rows)).fill_null("").to_pylist() for column in plain]
-    return [_digest(cells) for cells in zip(*columns, strict=True)]
+class Contents:
+    """They leave the label out, and mostly outlast a spreadsheet or another order of columns."""
 
+    def __init__(self, raw: Raw, table: Table) -> None:
+        columns = (raw.columns[name] for name in sorted(raw.columns) if name != table.labels.name)
+        self._columns, self._index = list(filter(is_plain, columns)), table.labels.index.to_numpy()
 
-def located(raw: Raw, index: Rows, places: Rows, saved: Sequence[str]) -> Rows:
-    """For each saved digest a place in `index` whose row has it, or MISSING. `places` are tried."""
-    pairs = zip(contents(raw, index[places]), saved, strict=True)
-    found = np.where([now == then for now, then in pairs], places, MISSING)
-    if not (lost := [at for at in np.flatnonzero(found == MISSING) if saved[at]]):
-        return found
-    wanted, taken, free = {saved[at] for at in lost}, set(found), defaultdict(list)
-    for start in range(0, len(index), _BATCH_ROWS):
-        for place, digest in enumerate(contents(raw, index[start : start + _BATCH_ROWS]), start):
-            if digest in wanted and place not in taken:
-                free[digest].append(place)
-    for at in lost:
-        found[at] = free[saved[at]].pop(0) if free[saved[at]] else MISSING
-    return found
+    def of(self, places: Rows) -> list[str]:
+        rows = self._index[places]
+        cells = (as_text(column.take(rows)).fill_null("").to_pylist() for column in self._columns)
+        return [_digest(row) for row in zip(*cells, strict=True)]
+
+    def located(self, places: Rows, saved: Sequence[str], remarks: Remarks) -> Rows:
+        """Where the rows with these digests are now, or MISSING. They were at `places`."""
+        now = np.where(places == MISSING, "", self.of(places))
+        changed = [at for at, digest in enumerate(saved) if digest and digest != now[at]]
+        if not changed:
+            return places
+        if not any(saved[at] in self._places for at in changed):
+            remarks.warnings.append(
+                f"The cells of {counted(len(changed), 're-checked row')} are not as the page "
+                "showed them. They go by their row numbers, which is wrong if rows were sorted, "
+                "added or removed."
+            )
+            return places
+        found = [self._places.get(digest, [MISSING]) for digest in saved]
+        if not all(saved) or any(len(each) > 1 for each in found):
+            raise InputError(
+                "rows have moved or changed since the page was made, and not all can be found "
+                "again by their cells. Give the table as it was before the re-check."
+            )
+        return np.ravel(found)
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places, everyone = defaultdict(list), np.arange(len(self._index))
+        for start in range(0, len(everyone), _BATCH_ROWS):
+            for place, digest in enumerate(self.of(everyone[start : start + _BATCH_ROWS]), start):
+                places[digest].append(place)
+        return dict(places)
 
 
 def _digest(cells: Sequence[str]) -> str:

@@ -60,7 +60,7 @@ def diagnose_table(
         noise = describe_noise(model, names, seed, list(evidence.ballots), earlier)
         rows = model.to_check(to_check)
         choice = compare_recipes(model, mitigations, seed, progress)
-    if model.checks_seem_unrelated and not evidence.rounds[-1].are_verified:
+    if model.checks_seem_unrelated:
         evidence = evidence.warned(UNRELATED)
     if evidence.table.ids is None and (empty := evidence.raw.empty_rows):
         evidence = evidence.warned(

@@ -26,7 +26,7 @@ _UNCHANGED = (
 UNRELATED = (
     "The checks agree with the labels only by chance, even where the features bear those out. If "
     "they are ticks, or belong to other rows, the rate, the labels and the model will be far off. "
-    "Under heavy noise, right checks can look the same."
+    "Under heavy or consistent noise, right checks can look the same."
 )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from robustness.diagnosis.ballots import Ballots, read_ballots
+from robustness.diagnosis.contents import Contents
 from robustness.diagnosis.rechecks import Answers, read_rounds
 from robustness.errors import InputError
 from robustness.learning.examples import Examples
@@ -79,7 +80,7 @@ def read_evidence(sources: Sources) -> Evidence:
         votes=sources.vote_columns,
     )
     table, remarks = found.usable_table(sources.table), Remarks()
-    rounds = read_rounds(sources.rechecked, table, remarks, found.raw)
+    rounds = read_rounds(sources.rechecked, table, remarks, Contents(found.raw, table))
     columns = [name for name, role in found.columns.items() if role == VOTES]
     ballots = read_ballots(found, sources.votes, remarks)
     notes, warnings = (*table.notes, *remarks.notes), (*table.warnings, *remarks.warnings)

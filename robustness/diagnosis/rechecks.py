@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from robustness.diagnosis.contents import CONTENT, located
+from robustness.diagnosis.contents import CONTENT, Contents
 from robustness.diagnosis.doubts import doubt_of_checks
-from robustness.diagnosis.matching import LEFT_OUT, NO_CLASS, Sheet, class_names
+from robustness.diagnosis.matching import LEFT_OUT, NO_CLASS, ROW, Sheet, class_names
 from robustness.errors import InputError, suggest
 from robustness.learning.examples import MISSING
-from robustness.learning.features import Labels, Rows
+from robustness.learning.features import Labels
 from robustness.tables.options import ReadOptions
-from robustness.tables.raw import Raw
 from robustness.tables.remarks import Remarks, counted, listed, quoted
 from robustness.tables.sources import read_file
 from robustness.tables.table import Table
@@ -30,8 +29,6 @@ class Answers:
     codes: Labels
     #: By a row's place, its answer as the table spells it, also for a class too small to be kept.
     names: dict[int, str]
-    #: Whether all were given on our page, and found their rows by content.
-    are_verified: bool
 
     @property
     def checked(self) -> Labels:
@@ -39,12 +36,12 @@ class Answers:
 
 
 def read_rounds(
-    paths: Sequence[Path], table: Table, remarks: Remarks, raw: Raw | None = None
+    paths: Sequence[Path], table: Table, remarks: Remarks, contents: Contents | None = None
 ) -> list[Answers]:
     """All that was known after each round. A later answer for a row corrects the earlier one."""
-    rounds, known = [], Answers(np.full(len(table.labels), MISSING), {}, True)
+    rounds, known = [], Answers(np.full(len(table.labels), MISSING), {})
     for path in paths:
-        new = read_rechecks(path, table, remarks, raw)
+        new = read_rechecks(path, table, remarks, contents)
         if revised := [at for at, name in new.names.items() if known.names.get(at, name) != name]:
             remarks.warnings.append(
                 f"In {path.name}: The answer for {counted(len(revised), 'row')} differs from an "
@@ -52,7 +49,7 @@ def read_rounds(
                 f"{table.labels.index[min(revised)]}."
             )
         codes = np.where(new.codes == MISSING, known.codes, new.codes)
-        known = Answers(codes, known.names | new.names, known.are_verified and new.are_verified)
+        known = Answers(codes, known.names | new.names)
         rounds.append(known)
     numbers = [int(m[1]) for path in paths if (m := re.fullmatch(r"rechecked-(\d\d)", path.stem))]
     if max(numbers, default=0) > len(paths):
@@ -63,37 +60,22 @@ def read_rounds(
     return rounds
 
 
-def read_rechecks(path: Path, table: Table, remarks: Remarks, raw: Raw | None = None) -> Answers:
-    """`raw` holds the table's cells, by which the page's answers find rows that have moved."""
+def read_rechecks(
+    path: Path, table: Table, remarks: Remarks, contents: Contents | None = None
+) -> Answers:
+    """By the table's `contents`, the page's answers find rows that have moved and have no id."""
     own = Remarks()
     try:
-        answers = _matched(Sheet(read_file(path, ReadOptions(), [CHECKED], own), table), raw, own)
+        answers = _matched(
+            Sheet(read_file(path, ReadOptions(), [CHECKED], own), table), contents, own
+        )
     except InputError as error:
         raise InputError(f"--rechecked {path}: {error}") from None
     remarks.add(own, path.name)
     return answers
 
 
-def _rows(sheet: Sheet, lines: Rows, raw: Raw | None, remarks: Remarks) -> tuple[Rows, bool]:
-    """Each line's place in the table or MISSING, and whether the rows' contents bear that out."""
-    rows = sheet.rows(lines)
-    if raw is None or not (column := sheet.column(CONTENT)):
-        return rows, False
-    saved = np.array(sheet.texts(column))[lines].tolist()
-    found = located(raw, sheet.table.labels.index.to_numpy(), rows, saved)
-    is_found = found != MISSING
-    if len(sheet.keys) > 1 or is_found.all():  # an id finds a row whose cells were edited
-        return np.where(is_found, found, rows), bool(is_found.all())
-    if (found != rows)[is_found].any():  # rows have moved, so their numbers say nothing
-        return found, True
-    remarks.warnings.append(
-        f"The cells of {counted((~is_found).sum(), 're-checked row')} are not as the page showed "
-        "them. They go by their row numbers, which is wrong if rows were sorted, added or removed."
-    )
-    return rows, False
-
-
-def _matched(sheet: Sheet, raw: Raw | None, remarks: Remarks) -> Answers:
+def _matched(sheet: Sheet, contents: Contents | None, remarks: Remarks) -> Answers:
     names, where = class_names(sheet.table), sheet.raw.where
     labels = sheet.table.labels.cat.codes.to_numpy()
     require_known_format(sheet.texts(name) if (name := sheet.column(FORMAT_COLUMN)) else [])
@@ -106,7 +88,9 @@ def _matched(sheet: Sheet, raw: Raw | None, remarks: Remarks) -> Answers:
         raise InputError(f"{sheet.wanted_keys} must say which rows were checked.")
     answers, texts = _answers(sheet, column, remarks), sheet.texts(column)
     lines, checked = np.flatnonzero(answers != MISSING), np.full(len(labels), MISSING)
-    (rows, are_verified), spelt = _rows(sheet, lines, raw, remarks), {}
+    rows, spelt = sheet.rows(lines), {}
+    if contents and (digests := sheet.column(CONTENT)) and sheet.keys == [sheet.column(ROW)]:
+        rows = contents.located(rows, np.array(sheet.texts(digests))[lines].tolist(), remarks)
     is_copy = column != sheet.column(CHECKED) and sheet.repeats_labels(answers[lines], rows)
     if is_copy and (added := sheet.added_labels()):
         raise InputError(
@@ -138,7 +122,7 @@ def _matched(sheet: Sheet, raw: Raw | None, remarks: Remarks) -> Answers:
             f"Left out {counted(len(absent), 're-check')} of rows that are not among those "
             f"diagnosed; the first is {where(absent[0])}."
         )
-    matched = Answers(checked, spelt, are_verified)
+    matched = Answers(checked, spelt)
     if doubt := doubt_of_checks(matched.checked, labels):
         remarks.warnings.append(doubt)
     return matched
@@ -150,8 +134,8 @@ def _answers(sheet: Sheet, column: str, remarks: Remarks) -> Labels:
         text = sheet.texts(column)[line := int((answers == NO_CLASS).argmax())]
         hint = suggest(text, class_names(sheet.table))
         raise InputError(
-            f"{where(line)}: {quoted(text)} is not a class. {hint} If no row has it yet, leave the "
-            "answer empty."
+            f"{where(line)}: {quoted(text)} is not a class. {hint} If no row has it yet, delete "
+            "the line."
         )
     if (small := answers == LEFT_OUT).any():
         remarks.warnings.append(

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Generator
+from fnmatch import fnmatch
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -212,11 +214,20 @@ class Baselines:
 
     def _is_in_a_file_left_out(self, test: str) -> bool:
         config, (name, is_test, _) = self._config, test.partition("::")
-        file, here = (config.rootpath / name).resolve(), config.invocation_params.dir
-        given, ignored = (
-            [(here / path).resolve() for path in paths]
-            for paths in (config.args, config.getoption("ignore") or [])
-        )
-        if not (is_test and file.is_file() and all(path.exists() for path in given)):
+        if not (is_test and (file := (config.rootpath / name).resolve()).is_file()):
             return False
-        return not any(map(file.is_relative_to, given)) or any(map(file.is_relative_to, ignored))
+        named = config.args if config.args_source is pytest.Config.ArgsSource.ARGS else []
+        given, ignored, patterns = (
+            [(config.invocation_params.dir / path).resolve() for path in paths or []]
+            for paths in (named, config.getoption("ignore"), config.getoption("ignore_glob"))
+        )
+        if any(map(file.is_relative_to, ignored)) or any(
+            fnmatch(str(file), str(p)) for p in patterns
+        ):
+            return True
+        # With --pyargs they name modules, and no path.
+        return (
+            bool(given)
+            and all(map(Path.exists, given))
+            and not any(map(file.is_relative_to, given))
+        )

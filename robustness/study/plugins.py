@@ -63,9 +63,9 @@ def _require_unshadowed(module: str, study_file: Path) -> None:
     """`python -m` looks in the current folder first, and the `robustness` script does not."""
     name = module.partition(".")[0]
     beside, here = (folder.resolve() / f"{name}.py" for folder in (study_file.parent, Path.cwd()))
-    if beside != here and beside.is_file() and here.is_file():
+    if beside.is_file() and here.is_file() and beside.read_bytes() != here.read_bytes():
         spec = find_spec(name)
-        if spec and spec.origin and Path(spec.origin).resolve() == here:
+        if spec and spec.origin and Path(spec.origin).resolve() == here.resolve():
             raise InputError(f"{study_file}: {here} hides {beside}. Run from the study's folder.")
 
 

@@ -86,7 +86,7 @@ class OwnPipeline(Pipeline):
     [
         Pipeline,
         OwnPipeline,
-        lambda steps: GridSearchCV(Pipeline(steps), {"last__C": [1]}, cv=2),
+        lambda steps: GridSearchCV(Pipeline(steps), {"first__sparse_threshold": [0]}, cv=2),
         lambda steps: Pipeline([("all", Pipeline(steps))]),
     ],
 )

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from robustness.diagnosis import diagnosis
+from robustness.diagnosis.corrected import corrected_labels
 from robustness.diagnosis.evidence import Sources, read_evidence
-from robustness.render.diagnosis.files import _corrected
 from robustness.render.diagnosis.review import review_chapter
 from robustness.tables.reading import ReadOptions
 
@@ -67,7 +67,7 @@ CODED = TABLE.assign(ticket_id=[f"T{row}" for row in range(150)])
 def test_the_pages_answers_find_rows_that_have_moved(diagnosed, tmp_path, before, after, options):
     first = diagnosed(before)
     path = answered(first, before["truth"], tmp_path / "one.csv")
-    corrected = _corrected(diagnosed(after, path, **options)).set_axis(after.index)
+    corrected = corrected_labels(diagnosed(after, path, **options)).set_axis(after.index)
     checked = corrected[corrected["decided_by"] == "check"]
     assert set(checked.index) == set(first.to_check) & set(after.index)
     assert checked["corrected"].equals(after["truth"][checked.index].astype(checked["given"].dtype))
@@ -105,7 +105,7 @@ def test_answers_of_small_classes_reach_the_corrected_labels(diagnosed, tmp_path
     (tmp_path / "one.csv").write_text("row,checked\n0,login\n1,Legal\n")
     (tmp_path / "two.csv").write_text("row,checked\n0,press\n")
     found = diagnosed(table, tmp_path / "one.csv", tmp_path / "two.csv", small_classes=small)
-    corrected = _corrected(found)
+    corrected = corrected_labels(found)
     assert corrected.loc[:1, ["corrected", "decided_by"]].to_numpy().tolist() == [
         ["press", "check"],
         ["legal", "check"],
@@ -115,7 +115,21 @@ def test_answers_of_small_classes_reach_the_corrected_labels(diagnosed, tmp_path
 
 
 def test_copies_that_were_left_out_are_corrected_alike(diagnosed):
-    corrected = _corrected(diagnosed(pd.concat([TABLE, TABLE]), duplicates="drop"))
+    corrected = corrected_labels(diagnosed(pd.concat([TABLE, TABLE]), duplicates="drop"))
     first, copies = np.split(corrected[["given", "corrected"]].to_numpy(), 2)
     assert (first[:, 0] != first[:, 1]).sum() > 10
     assert np.array_equal(first, copies)
+
+
+def test_moved_rows_that_are_equal_are_refused(diagnosed, tmp_path):
+    table = TABLE.assign(x=TABLE["x"].round())
+    path = answered(diagnosed(table), table["truth"], tmp_path / "one.csv")
+    assert diagnosed(table, path).noise.rechecks.rows == 40
+    with pytest.raises(ValueError, match="rows have moved or changed"):
+        diagnosed(table.sort_values(["label", "x"]), path)
+
+
+def test_a_table_that_holds_the_corrections_is_refused_also_if_rows_moved(diagnosed, tmp_path):
+    path = answered(diagnosed(TABLE), TABLE["truth"], tmp_path / "one.csv")
+    with pytest.raises(ValueError, match="the table's label is"):
+        diagnosed(TABLE.assign(label=TABLE["truth"])[1:], path)

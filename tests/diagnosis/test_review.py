@@ -82,7 +82,7 @@ def test_rows_are_checked_by_keyboard_and_saved_for_the_next_round(page, folder,
         rows[5]: CLASSES[2],
     }
     assert evidence.table.warnings == evidence_of(folder).table.warnings
-    assert checked.are_verified
+    assert pd.read_csv(saved)["row_content"].str.fullmatch("r[0-9a-f]{12}").all()
     assert '"=' not in saved.read_text(encoding="utf-8-sig")
 
 

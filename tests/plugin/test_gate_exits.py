@@ -148,7 +148,10 @@ def test_a_test_that_did_not_finish_fails_a_comparison_of_two_files(bench, first
     assert "test_unrelated" not in (bench.path / "new.json").read_text()
 
 
-@pytest.mark.parametrize("narrowing", ["test_mine.py::test_model", "test_mine.py", "--ignore=sub"])
+@pytest.mark.parametrize(
+    "narrowing",
+    ["test_mine.py::test_model", "test_mine.py", "--ignore=sub", "--ignore-glob=*_more.py"],
+)
 def test_a_run_narrowed_by_path_does_not_shrink_the_baseline(baseline, pytester, narrowing):
     suite = SUITE.format(model="GaussianNB", marker="")
     pytester.makepyfile(**{"test_mine": suite, "sub/test_more": suite})

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from robustness.diagnosis.corrected import corrected_labels
 from robustness.diagnosis.diagnosis import TableDiagnosis
-from robustness.diagnosis.matching import ROW, id_heading
 from robustness.diagnosis.rates import Rate
 from robustness.render.diagnosis.page import diagnosis_document
 from robustness.render.diagnosis.snippet import snippet
@@ -20,7 +20,6 @@ from robustness.render.formats.pictures import draw
 from robustness.render.formats.spreadsheet import write_csv
 from robustness.store.files import write_atomically
 from robustness.study.plugins import installed_version
-from robustness.tables.rows import MERGED_CLASS
 
 FORMAT = 1
 FILES = ("diagnosis.html", "diagnosis.json", "suspects.csv", "corrected-labels.csv")
@@ -37,7 +36,7 @@ _LIBRARIES = [
 def write_diagnosis(diagnosis: TableDiagnosis, folder: Path) -> None:
     write_answers(diagnosis_document(diagnosis), _as_json(diagnosis), folder)
     suspects, corrected = (folder / name for name in FILES[2:])
-    for path, rows in ((suspects, _suspects(diagnosis)), (corrected, _corrected(diagnosis))):
+    for path, rows in ((suspects, _suspects(diagnosis)), (corrected, corrected_labels(diagnosis))):
         write_csv(path, list(rows), rows.itertuples(index=False, name=None))
 
 
@@ -57,31 +56,6 @@ def _suspects(diagnosis: TableDiagnosis) -> pd.DataFrame:
         "score": noise.standing.scores.round(8),
     }
     return pd.DataFrame(diagnosis.keys | columns).iloc[noise.standing.order]
-
-
-def _corrected(diagnosis: TableDiagnosis) -> pd.DataFrame:
-    """Every data row of the user's file in its order, also those that were left out."""
-    noise, table, evidence = diagnosis.noise, diagnosis.table, diagnosis.evidence
-    rows = pd.DataFrame({ROW: np.arange(len(evidence.raw.lines))})
-    if (heading := id_heading(table)) and table.ids is not None:
-        rows[heading] = evidence.cells(str(table.ids.name))
-    given = np.array(evidence.cells(str(table.labels.name)), dtype=object)
-    corrected, decided_by = given.copy(), np.full(len(given), "", dtype=object)
-    best, index = np.array(noise.names, dtype=object)[noise.standing.best], table.labels.index
-    # The merged classes are no label of the table.
-    changed = (noise.standing.best != noise.labels) & (best != MERGED_CLASS)
-    corrected[index[changed]], decided_by[index[changed]] = best[changed], "model"
-    for place, name in evidence.rounds[-1].names.items() if evidence.rounds else ():
-        is_kept = name in (noise.names[noise.labels[place]], MERGED_CLASS)
-        corrected[index[place]] = given[index[place]] if is_kept else name
-        decided_by[index[place]] = "check" if name != MERGED_CLASS else ""
-    if evidence.sources.options.duplicates == "drop":  # a copy goes with the row that was kept
-        cells = pd.DataFrame({name: evidence.cells(str(name)) for name in table.features})
-        keys = [given, *(column for _, column in cells.items())]
-        first = rows[ROW].groupby(keys).transform("first").to_numpy(copy=True)
-        first[index] = index
-        corrected, decided_by = corrected[first], decided_by[first]
-    return rows.assign(given=given, corrected=corrected, decided_by=decided_by)
 
 
 def _as_json(diagnosis: TableDiagnosis) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from robustness.diagnosis.contents import CONTENT, contents
+from robustness.diagnosis.contents import CONTENT, Contents
 from robustness.diagnosis.diagnosis import TableDiagnosis
 from robustness.diagnosis.rechecks import CHECKED, FORMAT, FORMAT_COLUMN
 from robustness.render.formats.document import Chapter, Paragraph, Widget
@@ -24,6 +24,7 @@ def review_chapter(diagnosis: TableDiagnosis) -> Chapter:
     shown = sorted(others, key=lambda name: name not in evidence.text_columns)[:_MOST_COLUMNS]
     numbers = diagnosis.table.labels.index[places].to_numpy()
     cells = zip(*(evidence.cells(name, numbers) for name in shown), strict=True)
+    contents = Contents(evidence.raw, diagnosis.table).of(places)
     rows = [
         {
             "row": int(number),
@@ -36,7 +37,7 @@ def review_chapter(diagnosis: TableDiagnosis) -> Chapter:
             "trailing": [content],
         }
         for place, number, chances, own, content in zip(
-            places, numbers, diagnosis.chances, cells, contents(evidence.raw, numbers), strict=True
+            places, numbers, diagnosis.chances, cells, contents, strict=True
         )
     ]
     data = {
