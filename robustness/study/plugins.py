@@ -3,6 +3,7 @@
 import functools
 import importlib.metadata
 import pkgutil
+import re
 import sys
 from contextlib import suppress
 from importlib.util import find_spec
@@ -35,6 +36,11 @@ def code_versions(part: Part, study_file: Path) -> dict[str, str]:
 
 def imports_us(part: Part, study_file: Path) -> bool:
     return bool(part.import_path) and "robustness" in _reached(_module_of(part, study_file))[1]
+
+
+def mentions(part: Part, study_file: Path, pattern: bytes) -> bool:
+    """Whether this regular expression is found in a plug-in's own files."""
+    return bool(part.import_path) and _is_in_files(_module_of(part, study_file), pattern)
 
 
 @functools.cache
@@ -78,6 +84,11 @@ def _reached(module: str) -> tuple[set[Path], set[str]]:
             importlib.import_module(module)
         return imported_by(module)
     return files, packages
+
+
+@functools.cache
+def _is_in_files(module: str, pattern: bytes) -> bool:
+    return any(re.search(pattern, file.read_bytes()) for file in _reached(module)[0])
 
 
 @functools.cache

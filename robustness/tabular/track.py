@@ -18,7 +18,13 @@ from robustness.store.long_table import Row
 from robustness.store.records import CellRecord
 from robustness.study.cell import NO_MITIGATION, REAL, Cell
 from robustness.study.digest import digest
-from robustness.study.plugins import code_versions, imports_us, installed_version, load_part
+from robustness.study.plugins import (
+    code_versions,
+    imports_us,
+    installed_version,
+    load_part,
+    mentions,
+)
 from robustness.study.schema import Part
 from robustness.study.tabular import Model, TabularStudy
 from robustness.tabular import RECIPE
@@ -38,8 +44,10 @@ if TYPE_CHECKING:
 
 #: Among the versions of a cell whose folds kept groups or periods whole, as they did not at first.
 WHOLE_GROUPS = {"folds (method)": "2"}
-#: Raise these for a change that only users' models of frames, or users' mitigations, can see.
-_OWN_FRAMES, _OWN_MITIGATIONS = {"own frames (method)": "2"}, {"own mitigations (method)": "2"}
+#: Raise it for a change that only users' models of frames can see.
+_OWN_FRAMES = {"own frames (method)": "2"}
+#: A record without it may hide that a user's mitigation read the rate, or hold an old loss's fit.
+_RATE_OR_LOSS = {"own mitigations (method)": "2"}
 
 
 class TabularTrack:
@@ -142,7 +150,8 @@ class TabularTrack:
                 libraries = self.declared(cell).libraries
                 versions |= {name: installed_version(name) for name in libraries}
             versions |= self.code_versions(mitigation)
-            versions |= _OWN_MITIGATIONS if mitigation.import_path else {}
+            if mentions(mitigation, self.study.file, rb"\.rate\b|\bloss\s*="):
+                versions |= _RATE_OR_LOSS
         return versions | method_versions(self.study, cell)
 
     def fingerprint(self, cell: Cell, config: TunedConfig, methods: Mapping[str, str] = {}) -> str:
