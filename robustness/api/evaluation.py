@@ -20,6 +20,8 @@ from robustness.learning.examples import Examples
 from robustness.learning.features import Features, Labels, Rows, array_digest
 from robustness.learning.learners.base import FitSettings
 from robustness.learning.metrics import macro_scores
+from robustness.learning.mitigations import declaration
+from robustness.learning.mitigations.auto import auto
 from robustness.learning.scoring import Outputs, outputs_of, score
 from robustness.learning.trainer import Trainer
 from robustness.learning.training import Training
@@ -193,7 +195,8 @@ def _seed_list(seeds: int | Iterable[int]) -> list[int]:
 def _versions(model: Any) -> dict[str, str]:
     kinds = (kind for part in parts_of(model) for kind in type(part).__mro__)
     packages = {kind.__module__.partition(".")[0] for kind in kinds}
-    packages |= {"lightgbm", "scipy"} if "robustness" in packages else set()  # for the judges
+    if "robustness" in packages:
+        packages.update(declaration(auto).libraries)
     return {
         "scikit-learn" if package == "sklearn" else package: str(version)
         for package in sorted(packages | {"numpy", "sklearn"})

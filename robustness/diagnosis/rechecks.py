@@ -25,14 +25,10 @@ FORMAT_COLUMN, FORMAT = "robustness_format", 1
 
 @dataclass(frozen=True)
 class Answers:
-    #: Each row's re-checked class, or MISSING, or LEFT_OUT.
-    codes: Labels
+    #: Each row's re-checked class, or MISSING, also where that class was left out.
+    checked: Labels
     #: By a row's place, its answer as the table spells it, also for a class too small to be kept.
     names: dict[int, str]
-
-    @property
-    def checked(self) -> Labels:
-        return np.where(self.codes < 0, MISSING, self.codes)
 
 
 def read_rounds(
@@ -48,8 +44,9 @@ def read_rounds(
                 f"earlier file's, and replaces it; the first is row "
                 f"{table.labels.index[min(revised)]}."
             )
-        codes = np.where(new.codes == MISSING, known.codes, new.codes)
-        known = Answers(codes, known.names | new.names)
+        checked, answered = known.checked.copy(), list(new.names)
+        checked[answered] = new.checked[answered]
+        known = Answers(checked, known.names | new.names)
         rounds.append(known)
     numbers = [int(m[1]) for path in paths if (m := re.fullmatch(r"rechecked-(\d\d)", path.stem))]
     if max(numbers, default=0) > len(paths):
@@ -122,10 +119,10 @@ def _matched(sheet: Sheet, contents: Contents | None, remarks: Remarks) -> Answe
             f"Left out {counted(len(absent), 're-check')} of rows that are not among those "
             f"diagnosed; the first is {where(absent[0])}."
         )
-    matched = Answers(checked, spelt)
-    if doubt := doubt_of_checks(matched.checked, labels):
+    checked[checked == LEFT_OUT] = MISSING
+    if doubt := doubt_of_checks(checked, labels):
         remarks.warnings.append(doubt)
-    return matched
+    return Answers(checked, spelt)
 
 
 def _answers(sheet: Sheet, column: str, remarks: Remarks) -> Labels:

@@ -64,7 +64,7 @@ class Strata:
         """How each outcome spreads over the true classes, in each stratum."""
         agree = (self.label == self.predicted)[:, None]
         predicted, label = self.one_hot(self.predicted), self.one_hot(self.label) * ~agree
-        other = (1 - predicted - label) * (self.rows @ self.one_hot(self.label) + 1)
+        other = self.missed() * (self.rows @ self.one_hot(self.label) + 1)
         other /= np.maximum(other.sum(1, keepdims=True), 1)
         return np.stack(
             [predicted * agree, other * agree, predicted * ~agree, label, other * ~agree]

@@ -80,14 +80,13 @@ class SavedRun:
     def lost_from(self, baseline: "SavedRun") -> list[SavedCell]:
         """A test that breaks or skips before it calls the fixture must not pass for deselected."""
         here, tests = {saved.cell for saved in self.cells}, set(self.unfinished)
-        within = [f"{node}{end}" for node in tests for end in ("/", "::", " #")]
+        within = tuple(f"{node}{end}" for node in tests for end in ("/", "::", " #"))
         # pytest skips a test whose list of parameters is empty, under this name.
-        within += [node.removesuffix("NOTSET]") for node in tests if node.endswith("[NOTSET]")]
+        within += tuple(node.removesuffix("NOTSET]") for node in tests if node.endswith("[NOTSET]"))
         return [
             replace(saved, status="failed", metrics={})
             for saved in baseline.cells
-            if saved.cell not in here
-            and (saved.model in tests or saved.model.startswith(tuple(within)))
+            if saved.cell not in here and (saved.model in tests or saved.model.startswith(within))
         ]
 
     @property

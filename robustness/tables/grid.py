@@ -3,7 +3,6 @@
 import itertools
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -64,9 +63,17 @@ def read_grid(
         if given or pc.not_equal(column, "").true_count
     }
     indexes = index_candidates(distinct, names)
-    raw = Raw(used, lines, word, separator, named=header is not None, index_candidates=indexes)
-    first = lines[0] if header is None else sample[start - 1][0]
-    return replace(raw, empty_rows=tuple(line for line in empty if first < line < lines[-1]))
+    top = lines[0] if header is None else sample[start - 1][0]
+    among = tuple(line for line in empty if top < line < lines[-1])
+    return Raw(
+        used,
+        lines,
+        word,
+        separator,
+        named=header is not None,
+        index_candidates=indexes,
+        empty_rows=among,
+    )
 
 
 def _filled(rows: Iterable[Row], empty: list[int]) -> Iterator[Row]:

@@ -41,6 +41,12 @@ def samples(truth, y, predicted, count, draws=2000):
     return strata, drawn.reshape(draws, *counts.shape)
 
 
+def coverage(truth, y, predicted, count, metric="macro_f1", draws=1000):
+    _, low, high = estimate(*samples(truth, y, predicted, count, draws), metric)
+    true = SCORES[metric](truth, predicted)
+    return np.mean((low <= true) & (true <= high))
+
+
 TRUTH, Y, PREDICTED = rows()
 CHECKED = checks(TRUTH)
 
@@ -51,9 +57,7 @@ CHECKED = checks(TRUTH)
 @pytest.mark.parametrize(("noise", "shared"), [(0, 0), (0.03, 1), (0.3, 0), (0.3, 0.8)])
 def test_the_interval_covers_the_truth(metric, count, shares, noise, shared):
     truth, y, predicted = rows(shares, noise, shared)
-    _, low, high = estimate(*samples(truth, y, predicted, count), metric)
-    true = SCORES[metric](truth, predicted)
-    assert np.mean((low <= true) & (true <= high)) >= 0.93
+    assert coverage(truth, y, predicted, count, metric, draws=2000) >= 0.93
 
 
 @pytest.mark.parametrize(
@@ -62,9 +66,7 @@ def test_the_interval_covers_the_truth(metric, count, shares, noise, shared):
 )
 def test_rare_classes_are_not_taken_to_be_like_the_common_ones(shares, noise, count):
     truth, y, predicted = rows(np.divide(shares, sum(shares)), noise, count=10_000)
-    _, low, high = estimate(*samples(truth, y, predicted, count), "macro_f1")
-    true = SCORES["macro_f1"](truth, predicted)
-    assert np.mean((low <= true) & (true <= high)) >= 0.93
+    assert coverage(truth, y, predicted, count, draws=2000) >= 0.93
 
 
 @pytest.mark.parametrize("count", [100, 500])
@@ -241,12 +243,6 @@ def test_predictions_that_are_coded_otherwise_are_warned_of():
     y = np.arange(300) % 3
     with pytest.warns(UserWarning, match=r"33% of predicted is \[0\]"):
         true_score(y + 1, y, [3, *y[1:60] + 1, *[None] * 240])
-
-
-def coverage(truth, y, predicted, count, metric="macro_f1", draws=1000):
-    _, low, high = estimate(*samples(truth, y, predicted, count, draws), metric)
-    true = SCORES[metric](truth, predicted)
-    return np.mean((low <= true) & (true <= high))
 
 
 @pytest.mark.parametrize(("cases", "count"), [(60, 100), (100, 50), (20, 500)])
