@@ -1,12 +1,19 @@
 """One sheet of an Excel or OpenDocument workbook, as text cells."""
 
+import contextlib
 import re
 import zipfile
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 from robustness.errors import InputError, suggest
 from robustness.tables.grid import read_grid
@@ -58,11 +65,11 @@ def _choose_sheet(
         if name is None:
             hint = suggest(chosen, book.sheet_names)
             raise InputError(f"--sheet: there is no sheet {quoted(chosen)}. {hint}")
-        return book.get_sheet_by_name(name)
+        return _sheet(book, name)
     visible = [
         each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
     ]
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
+    sheets = [sheet for name in visible if (sheet := _sheet(book, name)).height]
     if not sheets:
         raise InputError("there is no table in it")
     names = {tidy(name).casefold() for name in wanted}
@@ -77,12 +84,20 @@ def _choose_sheet(
     return best
 
 
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     # Cells merged downwards show one value for all their rows, and store it in the first.
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
-        if left == right and rows and left < len(rows[0]):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
+    with contextlib.suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+            if left == right and rows and left < len(rows[0]):
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left] = rows[top][left]
     for number, row in enumerate(rows, 1):
         yield number, [cell_text(cell) for cell in row]

@@ -2,7 +2,9 @@
 
 import csv
 import gzip
+import io
 import unicodedata
+import zipfile
 
 import openpyxl
 import pandas as pd
@@ -188,6 +190,17 @@ def test_a_label_merged_over_rows_labels_them_all(tmp_path):
         book.active.append(row)
     book.active.merge_cells("D2:D16")
     assert list(read(tmp_path, saved(book)).labels) == ["a"] * 15 + ["b"] * 15
+
+
+def test_an_opendocument_sheet(tmp_path):
+    cell = '<table:table-cell office:value-type="string" office:string-value="{}"/>'
+    rows = (f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in CLEAN)
+    sheet = f'<table:table table:name="data">{"".join(rows)}</table:table>'
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f"<office:spreadsheet>{sheet}</office:spreadsheet>")
+    assert_is_sample(read(tmp_path, content.getvalue()))
 
 
 def test_a_stray_cell_far_away_is_refused_before_loading(tmp_path):
