@@ -87,9 +87,9 @@ def decode(content: bytes, encoding: str | None, remarks: Remarks) -> Iterator[s
             raise InputError(f"not a table, or in an unusual encoding (--encoding). {_FORMATS}")
         encoding = guess.encoding
         if not encoding.startswith(("ascii", "utf")):
-            remarks.warnings.append(
-                f"The file is not UTF-8 and was read as {encoding}, which is a guess. If letters "
-                "look wrong, give --encoding, such as cp1252."
+            remarks.warn(
+                f"The file is not UTF-8 and was read as {encoding}, which is a guess.",
+                "If letters look wrong, give --encoding, such as cp1252.",
             )
     stream = io.TextIOWrapper(io.BytesIO(content), encoding)
     head = [line.removeprefix("\ufeff") for line in itertools.islice(stream, 2000)]

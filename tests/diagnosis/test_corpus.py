@@ -157,6 +157,24 @@ def test_checks_mend_a_consistent_mistake_in_unchecked_sentences(consistent_mist
     assert sorted([*picked, *after.to_check(10_000)]) == list(range(600))
 
 
+def test_a_few_corrections_alone_mend_only_their_own_sentences(consistent_mistake):
+    model, truth = consistent_mistake
+    faulty = np.unique(model.words.sentence[model.given != truth])[:20]
+    checked = np.where(np.isin(model.words.sentence, faulty), truth, MISSING)
+    found = CorpusDiagnosis(model, TAGS, [checked])
+    assert np.flatnonzero(found.is_changed).tolist() == faulty.tolist()
+    assert found.last_round.before is None  # it was only a guess
+
+
+def test_checks_that_find_nothing_allow_for_no_noise_and_for_what_they_could_miss():
+    corpus = corpus_of(*[f"N{n} left|B-PER O" for n in range(600)])
+    given = corpus.numbers(corpus.labels)
+    model = TagModel(corpus.words, given, np.zeros((1200, 1), np.float32), sure_of(given, 0.99))
+    rate = CorpusDiagnosis(model, TAGS, [np.where(np.arange(1200) < 60, given, MISSING)]).rate
+    # Thirty right mentions in a row turn up one time in twenty if this share is wrong.
+    assert (rate.low, rate.high > 1 - 0.05 ** (1 / 30)) == (0, True)
+
+
 def test_taggers_that_learn_nothing_give_no_level_and_change_nothing(consistent_mistake):
     model, _ = consistent_mistake
     blind = TagModel(model.words, model.given, model.features, sure_of(model.given * 0 + 1, 0.9999))
@@ -200,12 +218,47 @@ def test_rounds_add_up_from_sheets_and_from_conll_files(tmp_path):
         ("sentence,checked\n2,O\n2,B-LOC\n", "listed before"),
         ("sentence,checked\n2,\n3,\n", "no sentence has re-checked tags"),
         ("sentence,checked,robustness_format\n2,O,2\n", "Upgrade"),
+        ("sentence,text,checked\n1,Ann left,O O\n", "is not sentence 1 of the corpus"),
+        ("to O O\nRome O B-LOC\n", "columns 2, 3 hold tags, and column 2 only repeats"),
         ("hi O\n\nBob B-PER\n", "line 3: no sentence of the corpus"),
     ],
 )
 def test_a_bad_file_of_checks_is_refused_with_its_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         rounds_of(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("rounds", "warning"),
+    [
+        ([["B-PER"] * 20], "No check changed a tag"),
+        ([["O"] * 5 + ["B-PER"] * 95], "nearly all sentences count as checked"),
+        ([["O"] * 15, ["O"] * 14 + ["B-PER"]], "Nearly every re-checked sentence had a wrong tag"),
+        ([["O"] * 27 + ["B-PER"] * 3], None),
+    ],
+)
+def test_checks_that_would_mislead_get_a_warning(tmp_path, rounds, warning):
+    corpus, numbers = corpus_of(*[f"N{n}|B-PER" for n in range(100)]), itertools.count()
+    paths = [tmp_path / f"{number}.conll" for number in range(len(rounds))]
+    for path, tags in zip(paths, rounds, strict=True):
+        path.write_text("".join(f"N{next(numbers)} {tag}\n\n" for tag in tags))
+    read_checked_rounds(paths, corpus, 2, remarks := Remarks())
+    assert [warning in each for each in remarks.warnings] == [True] * bool(warning)
+
+
+def test_the_copy_that_an_answer_went_to_is_named(tmp_path):
+    rounds_of(tmp_path, "to O\nRome O\n\nhi B-PER\n", remarks=(remarks := Remarks()))
+    assert "went to sentence 2" in remarks.warnings[0]
+
+
+@pytest.mark.parametrize("text", ["José B-PER\nran O\n\n", "sentence;checked;by\n0;O O;José\n"])
+def test_checks_in_a_guessed_encoding_get_a_warning_that_names_no_option(tmp_path, text, recwarn):
+    (path := tmp_path / "checks.txt").write_bytes(text.encode("latin-1"))
+    read_checked_rounds([path], corpus_of("José ran|B-PER O"), 2, remarks := Remarks())
+    assert not recwarn
+    [warning] = remarks.warnings
+    assert "not UTF-8" in warning
+    assert "--encoding" not in warning
 
 
 def test_sentences_are_retagged_by_keyboard_and_saved_for_the_next_round(page, tmp_path):

@@ -1,18 +1,17 @@
 """Files of sentences that someone looked at again, one for each round."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from robustness.api.corpus.reading import TaggedCorpus
-from robustness.diagnosis.corpus.diagnosis import SENTENCE
+from robustness.api.corpus.reading import TaggedCorpus, read_remarking
+from robustness.diagnosis.corpus.diagnosis import NEARLY_ALL, SENTENCE
 from robustness.diagnosis.corpus.words import Numbers
 from robustness.diagnosis.rechecks import CHECKED, FORMAT_COLUMN, require_known_format
 from robustness.errors import InputError, suggest
 from robustness.learning.examples import MISSING
-from robustness.ner.data.conll import read_conll
 from robustness.ner.data.sniffing import looks_like_corpus
 from robustness.ner.data.tags import Tags, is_tag, rewrite, types_in
 from robustness.tables.options import ReadOptions
@@ -22,18 +21,25 @@ from robustness.tables.sources import read_file
 
 #: Where it stands in its file, the sentence, and its right tags.
 _Answer = tuple[str, int, Tags]
+_FEWEST_TO_DOUBT = 20
 
 
 def read_checked_rounds(
-    paths: Sequence[Path], corpus: TaggedCorpus, column: int, remarks: Remarks
+    paths: Sequence[Path], corpus: TaggedCorpus, column: int, remarks: Remarks, tag_columns: int = 1
 ) -> list[Numbers]:
-    """All that was known after each round. A later answer for a sentence replaces the earlier."""
+    """All that was known after each round. A later answer for a sentence replaces the earlier.
+
+    `column` is the one that was read, of the corpus's `tag_columns` that hold tags.
+    """
     rounds, checked = [], np.full(len(corpus.words), MISSING)
     known: dict[int, Tags] = {}
     for path in paths:
-        own = Remarks()
+        own = Remarks(name_options=False)
         try:
-            answers = _read(path, corpus, column, own)
+            if path.suffix.lower() != ".csv" and looks_like_corpus(path):
+                answers = _collected(_from_conll(path, corpus, column, tag_columns, own), corpus)
+            else:
+                answers = _collected(_from_sheet(path, corpus, own), corpus)
         except InputError as error:
             raise InputError(f"--rechecked {path}: {error}") from None
         if revised := [each for each, tags in answers.items() if known.get(each, tags) != tags]:
@@ -41,22 +47,42 @@ def read_checked_rounds(
                 f"The answer for {counted(len(revised), 'sentence')} differs from an earlier "
                 f"file's, and replaces it; the first is sentence {revised[0]}."
             )
-        if len(answers) >= 30 and all(corpus.labels[at] != tags for at, tags in answers.items()):
-            own.warnings.append(
-                "Every re-checked sentence had a wrong tag. If sentences that proved right were "
-                "left out, add them, or too much is corrected."
-            )
+        if doubt := _doubt_of_file(answers, corpus):
+            own.warnings.append(doubt)
         remarks.add(own, path.name)
         known, checked = known | answers, checked.copy()
         rows = np.r_[tuple(map(corpus.words.of, answers))]
         checked[rows] = corpus.numbers(list(answers.values()))
         rounds.append(checked)
+    if len(known) >= _FEWEST_TO_DOUBT and _share_faulty(known, corpus) >= NEARLY_ALL:
+        remarks.warnings.append(
+            "Nearly every re-checked sentence had a wrong tag. If sentences that proved right were "
+            "left out, add them, or the level comes out too high and too much is corrected."
+        )
     return rounds
 
 
-def _read(path: Path, corpus: TaggedCorpus, column: int, remarks: Remarks) -> dict[int, Tags]:
-    is_conll = path.suffix.lower() != ".csv" and looks_like_corpus(path)
-    lines = _from_conll(path, corpus, column) if is_conll else _from_sheet(path, corpus, remarks)
+def _share_faulty(answers: dict[int, Tags], corpus: TaggedCorpus) -> float:
+    return sum(corpus.labels[at] != tags for at, tags in answers.items()) / len(answers)
+
+
+def _doubt_of_file(answers: dict[int, Tags], corpus: TaggedCorpus) -> str | None:
+    if len(answers) < _FEWEST_TO_DOUBT:
+        return None
+    if len(answers) >= NEARLY_ALL * len(corpus.labels):
+        return (
+            "All or nearly all sentences count as checked. If this is a copy of the corpus, keep "
+            "only the sentences that someone looked at, or the others' tags are taken to be right."
+        )
+    if not _share_faulty(answers, corpus):
+        return (
+            "No check changed a tag. If the corrections are already in the corpus, give it as it "
+            "was before, or the noise in all other sentences is taken to be gone."
+        )
+    return None
+
+
+def _collected(lines: Iterator[_Answer], corpus: TaggedCorpus) -> dict[int, Tags]:
     answers: dict[int, Tags] = {}
     for where, sentence, tags in lines:
         if unknown := sorted(types_in([tags]).difference(corpus.types)):
@@ -81,11 +107,19 @@ def _from_sheet(path: Path, corpus: TaggedCorpus, remarks: Remarks) -> Iterator[
             f"it needs the columns {SENTENCE!r}, counting from 0, and {CHECKED!r}, with the right "
             f"tag of each of its words. The columns are {listed(raw.columns)}."
         )
+    texts = [" ".join(words) for words in corpus.words.sentences]
+    every_text = set(texts)
     for line, (number, answer) in enumerate(zip(cells[SENTENCE], cells[CHECKED], strict=True)):
         if not answer:
             continue
         where = raw.where(line)
         sentence = _sentence(number, len(corpus.labels), where)
+        # A text that is no sentence at all may just have been rewritten by a spreadsheet.
+        if "text" in cells and texts[sentence] != cells["text"][line] in every_text:
+            raise InputError(
+                f"{where}: 'text' is not sentence {sentence} of the corpus, but another. Give the "
+                "corpus as it was before the re-check."
+            )
         tags, own = _tags(answer, where), corpus.labels[sentence]
         if len(tags) != len(own):
             raise InputError(
@@ -116,19 +150,36 @@ def _tags(text: str, where: str) -> Tags:
     return rewrite(text.split())
 
 
-def _from_conll(path: Path, corpus: TaggedCorpus, column: int) -> Iterator[_Answer]:
+def _from_conll(
+    path: Path, corpus: TaggedCorpus, column: int, tag_columns: int, remarks: Remarks
+) -> Iterator[_Answer]:
     """Found by their words. Of equal sentences, the next one that is still open is meant."""
-    file = read_conll(path)
-    labels = file.labels(column if column in file.label_columns else None)
+    file = read_remarking(path, remarks)
+    column = column if column in file.label_columns else next(iter(file.label_columns), file.width)
     places = defaultdict(list)
     for place, words in enumerate(corpus.words.sentences):
         places[words].append(place)
-    last = -1
-    for block, words, tags in zip(file.blocks, file.words, labels, strict=True):
+    last, answers, unlisted = -1, {}, Counter(corpus.words.sentences) - Counter(file.words)
+    for block, words, tags in zip(file.blocks, file.words, file.labels(column), strict=True):
         where, equal = f"line {block.line}", places[words]
         if not equal:
             raise InputError(f"{where}: no sentence of the corpus has these words.")
         last = next((place for place in equal if place > last), equal[0])
         if len(equal) > 1:
             equal.remove(last)
+        answers[last] = tags
         yield where, last, tags
+    if len(file.label_columns) > tag_columns:
+        numbers = ", ".join(map(str, file.label_columns))
+        if not _share_faulty(answers, corpus):
+            raise InputError(
+                f"columns {numbers} hold tags, and column {column} only repeats the corpus's. Keep "
+                "the words and the right tags alone."
+            )
+        remarks.warnings.append(f"Columns {numbers} hold tags. Column {column} counts as right.")
+    changed = (at for at, tags in answers.items() if tags != corpus.labels[at])
+    if copied := [at for at in changed if unlisted[corpus.words.sentences[at]]]:
+        remarks.warnings.append(
+            f"The corpus has further copies of {counted(len(copied), 'corrected sentence')}, which "
+            f"count as unchecked. The first such answer went to sentence {copied[0]}."
+        )

@@ -51,9 +51,7 @@ def read_corpus(
     path: Path, column: int | None, remarks: Remarks
 ) -> tuple[TaggedCorpus, ConllFile, int]:
     """Also the file, and the column that was read."""
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        file = read_conll(path)
-    remarks.warnings.extend(str(each.message) for each in caught)
+    file = read_remarking(path, remarks)
     chosen = column if column is not None else next(iter(file.label_columns), file.width)
     documents = np.array([block.document for block in file.blocks])
     corpus = TaggedCorpus(Words(file.words, documents), file.labels(chosen))
@@ -76,6 +74,13 @@ def read_corpus(
         )
         remarks.notes.append(f"{cause}, so folds keep runs of neighbouring sentences whole.")
     return corpus, file, chosen
+
+
+def read_remarking(path: Path, remarks: Remarks) -> ConllFile:
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        file = read_conll(path)
+    remarks.warnings.extend(str(each.message) for each in caught)
+    return file
 
 
 def _require_size(corpus: TaggedCorpus, name: str) -> None:

@@ -46,19 +46,24 @@ class TagModel:
         chances[own] = 1 - doubt
         return chances
 
-    def chances(self, checked: Numbers, rows: Numbers | None = None) -> Matrix:
+    def chances(self, checked: Numbers, rows: Numbers | None = None, learn: bool = True) -> Matrix:
         """For all words, or for `rows`. `checked` is the true tag, or MISSING."""
         rows = np.arange(len(checked)) if rows is None else rows
         known = np.flatnonzero(checked != MISSING)
-        if not len(known):
-            return self.unaided[rows]
-        seen = np.unique(self._names[known].indices)
-        weights = self._inputs(known, seen).fit(checked[known])
-        parts = np.split(rows, range(_WORDS_AT_ONCE, len(rows), _WORDS_AT_ONCE))
-        chances = softmax(np.vstack([self._inputs(p, seen).logits(weights) for p in parts]), axis=1)
+        chances = (
+            self._learned(known, checked[known], rows)
+            if learn and len(known)
+            else self.unaided[rows]
+        )
         is_known = checked[rows] != MISSING
         chances[is_known] = np.eye(chances.shape[1])[checked[rows][is_known]]
         return chances
+
+    def _learned(self, known: Numbers, truth: Numbers, rows: Numbers) -> Matrix:
+        seen = np.unique(self._names[known].indices)
+        weights = self._inputs(known, seen).fit(truth)
+        parts = np.split(rows, range(_WORDS_AT_ONCE, len(rows), _WORDS_AT_ONCE))
+        return softmax(np.vstack([self._inputs(p, seen).logits(weights) for p in parts]), axis=1)
 
     def _inputs(self, rows: Numbers, names: Numbers) -> "_Regression":
         dense = np.hstack([_EVIDENCE * self._evidence[rows], _FEATURES * self.features[rows]])

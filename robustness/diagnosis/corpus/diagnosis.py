@@ -21,8 +21,10 @@ from robustness.learning.examples import MISSING
 
 #: What our files call a sentence's number, which counts from 0.
 SENTENCE = "sentence"
-#: With fewer checked sentences, the level and the corrections are made as with none.
+#: With fewer checked sentences, the level is a guess and only the surest corrections are made.
 ENOUGH_CHECKS = 30
+#: Even on a very noisy corpus, a smaller share of the sentences that we list are faulty.
+NEARLY_ALL = 0.95
 #: Below this entity F1 on held-out tags, the tagger's doubts say more of it than of the tags.
 _LEAST_AGREEMENT = 0.4
 #: Until there are enough checks, a tag gives way only to one that is this much likelier.
@@ -83,7 +85,14 @@ class CorpusDiagnosis:
 
     @cached_property
     def chances(self) -> Matrix:
-        return self.model.chances(self.checked)
+        return self._chances(self.checked)
+
+    @cached_property
+    def teaches(self) -> bool:
+        """A few corrections alone would teach that all tags are wrong."""
+        if self.basis is Basis.CHECKED or not self.is_checked.any():
+            return True
+        return bool(self._differ(self.checked, self.given)[self.is_checked].mean() < NEARLY_ALL)
 
     @cached_property
     def corrected(self) -> Numbers:
@@ -136,7 +145,7 @@ class CorpusDiagnosis:
         return LastRound(
             int(own.sum()),
             int(self.is_changed[own].sum()),
-            before.rate,
+            before.rate if before.basis is Basis.CHECKED else None,
             int(self._differ(before.corrected, self.corrected)[~self.is_checked].sum()),
             int(was_right.sum()),
             int(is_right.sum()),
@@ -153,8 +162,11 @@ class CorpusDiagnosis:
         for fold in range(min(FOLDS, len(order))):
             is_held = np.isin(self.words.sentence, order[fold::FOLDS])
             known = np.where(is_held, instead, self.checked)
-            chances[is_held] = self.model.chances(known, np.flatnonzero(is_held))
+            chances[is_held] = self._chances(known, np.flatnonzero(is_held))
         return chances
+
+    def _chances(self, checked: Numbers, rows: Numbers | None = None) -> Matrix:
+        return self.model.chances(checked, rows, self.teaches)
 
     def _guess(self, chances: Matrix) -> Numbers:
         return self._best(chances, 1 if self.basis is Basis.CHECKED else _CAUTION)

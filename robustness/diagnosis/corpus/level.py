@@ -10,6 +10,7 @@ from robustness.diagnosis.rates import Rate
 _RESAMPLES = 1000
 #: Checked sentences are mostly doubtful ones, and the others need not scale as they do.
 _MARGIN = 1.25
+_TINY = 1e-9
 
 
 def expected_mentions(
@@ -41,14 +42,16 @@ def checked_level(
     unmatched, mentions = expected_mentions(words, given, chances)
     found, foreseen = unmatched[is_checked], expected_mentions(words, given, guesses)[0][is_checked]
     rng = np.random.default_rng(0)
-    # One imagined error on either side, so that checks that found none still leave a range.
-    found, foreseen = np.append(found, 1), np.append(foreseen, 1)
-    weights = (rng.exponential(size=len(found)) for _ in range(_RESAMPLES))
-    ratios = [each @ found / (each @ foreseen) for each in weights]
-    ratio, (low, high) = found.sum() / foreseen.sum(), np.quantile(ratios, [0.025, 0.975])
+    draws = (rng.exponential(size=len(found) + 1) for _ in range(_RESAMPLES))
+    seen, due, more = np.array([(w[1:] @ found, w[1:] @ foreseen, w[0]) for w in draws]).T
+    # One more sentence is imagined, so that checks that found nothing still leave a range: at the
+    # low end with a false alarm, and at the high end with an unforeseen wrong type, which is two.
+    low = np.quantile(seen / (due + more), 0.025)
+    high = np.quantile((seen + 2 * more) / (due + _TINY), 0.975)
+    ratio = (found.sum() + 1) / (foreseen.sum() + 1)
     known, rest = unmatched[is_checked].sum(), unmatched[~is_checked].sum()
     estimate, low, high = (
         min(1.0, float((known + factor * rest) / mentions.sum()))
         for factor in (ratio, low / _MARGIN, high * _MARGIN)
     )
-    return Rate(estimate, low, high)
+    return Rate(estimate, min(low, estimate), max(high, estimate))

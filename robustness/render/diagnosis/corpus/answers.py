@@ -181,5 +181,8 @@ def _corrections_answer(found: CorpusDiagnosis) -> str:
         "from your file in those tags alone."
     )
     if made[False] and found.basis is not Basis.CHECKED:
-        answer += " Without checks only the surest are changed, and on good tags that can do harm."
+        answer += (
+            f" With under {ENOUGH_CHECKS} checks only the surest are changed, and on good tags "
+            "that can do harm."
+        )
     return answer
