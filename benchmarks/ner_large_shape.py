@@ -62,11 +62,11 @@ if __name__ == "__main__":
     arguments.set_defaults(**defaults, device="cuda", encoder=ENCODERS["xlm_roberta_base"])
     options = arguments.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        transformers.AutoTokenizer.from_pretrained(options.encoder).save_pretrained(folder)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(options.encoder)
+        tokenizer.save_pretrained(folder)
+        config = transformers.XLMRobertaConfig(**LARGE, pad_token_id=tokenizer.pad_token_id)
         with torch.device(options.device):
-            transformers.XLMRobertaModel(transformers.XLMRobertaConfig(**LARGE)).save_pretrained(
-                folder
-            )
+            transformers.XLMRobertaModel(config).save_pretrained(folder)
         options.encoder = folder
         corpus, backbone = ner_speed.load(options)
         print(torch.cuda.get_device_name())

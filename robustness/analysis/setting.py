@@ -140,6 +140,16 @@ def versions(finished: Iterable[Result]) -> dict[str, Counter[str]]:
     return dict(sorted(found.items()))
 
 
+def mixed_devices(results: Results) -> list[str]:
+    """The models whose cells on one dataset come from a CPU and a GPU."""
+    found: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for result in results.finished:
+        found[result.cell.model, result.cell.dataset].add(result.record.device)
+    return list(
+        dict.fromkeys(model for (model, _), used in found.items() if {"cpu", "cuda"} <= used)
+    )
+
+
 def from_reference(results: Results) -> list[Result]:
     return [each for each in results.finished if each.record.provenance.reference]
 

@@ -1,5 +1,7 @@
 """Tabular cells on a real GPU, beside the same cells on the CPU."""
 
+from statistics import fmean
+
 import pytest
 
 from robustness.learning.learners.xgboost import XGBoost
@@ -24,4 +26,6 @@ def test_boosting_scores_as_on_the_cpu(bench, workers, model):
     """)
     cpu, gpu = (bench.scores_on(device, *workers) for device in ("cpu", "cuda"))
     assert min(gpu.values()) > 0.85
-    assert gpu == pytest.approx(cpu, abs=0.05)
+    # A GPU draws other samples. On 69 test rows, that moves a single cell as another seed would.
+    assert fmean(gpu.values()) == pytest.approx(fmean(cpu.values()), abs=0.02)
+    assert gpu == pytest.approx(cpu, abs=0.1)

@@ -117,7 +117,7 @@ def test_a_killed_training_goes_on_to_the_same_model_and_transformers_loads_it(
     found = tag("shares of texba inc fell")
     assert [(each["word"], each["entity_group"]) for each in found] == [("texba inc", "ORG")]
     before = AutoModel.from_pretrained(encoder).get_input_embeddings().weight
-    after, used = tag.model.get_input_embeddings().weight, toy.VOCABULARY.index("inc")
+    after, used = tag.model.get_input_embeddings().weight.cpu(), toy.VOCABULARY.index("inc")
     assert torch.equal(after[len(toy.VOCABULARY) :], before[len(toy.VOCABULARY) :])
     assert not torch.equal(after[used], before[used])
 

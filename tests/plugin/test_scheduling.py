@@ -79,7 +79,7 @@ def test_gpu_cells_run_one_at_a_time_and_checks_run_last(bench, monkeypatch):
     smi.write_text("#!/bin/sh\necho 'GPU 0: Stand-in'\n")
     smi.chmod(0o755)
     monkeypatch.setenv("PATH", str(smi.parent), prepend=os.pathsep)
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "GPU-stand-in")  # which hides any real one
     bench.pytester.makepyfile(spy=SPY, test_other="def test_one(): pass\ndef test_two(): pass")
     bench.write_study(TINY.replace('["breast-cancer"]', '[{ name = "kc1", gpu = true }]'))
 

@@ -160,6 +160,15 @@ def test_warnings_notes_and_mixed_versions_are_named():
     assert page.count("3 rows had no label") == 1
 
 
+@pytest.mark.parametrize(("on_gpu", "is_said"), [("d0-catboost-clean", True), ("d0-", False)])
+def test_a_model_that_ran_on_two_devices_on_one_dataset_is_named(on_gpu, is_said):
+    def outcome(cell, made):
+        return replace(made, device="cuda" if cell.id.startswith(on_gpu) else "cpu")
+
+    page = to_markdown(report(analyse(study(2), outcome=outcome)))
+    assert ("cells of catboost on one dataset come from a CPU and a GPU" in page) == is_said
+
+
 SMALL = {
     "one cell a condition": lambda: lifelike(study(1, seeds=[42], models=["catboost"], arms=ARMS)),
     "one dataset": lambda: lifelike(study(1, arms=ARMS)),

@@ -114,6 +114,11 @@ def warnings(analysis: Analysis, rankings: Sequence[Ranking]) -> list[str]:
         if len(versions) > 1:
             counts = listing(f"{name} ({counted(n, 'cell')})" for name, n in versions.items())
             notes.append(f"the results mix versions of {library}: {counts}")
+    if models := setting.mixed_devices(results):
+        notes.append(
+            f"cells of {listing(models)} on one dataset come from a CPU and a GPU, which can "
+            "explain small gaps between them"
+        )
     for name, facts in setting.datasets(results).items():
         notes += [f"{name}: {warning.rstrip('.')}" for warning in facts.warnings]
     return notes
