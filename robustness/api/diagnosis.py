@@ -144,8 +144,8 @@ class Diagnosis:
     def annotators(self) -> pd.DataFrame:
         """A row for each column of `votes`, and none without them.
 
-        `accuracy` is the estimated share of its `votes` that are right. Of those, `checked` were
-        on checked rows, and `right` of them proved so.
+        `accuracy` is the estimated share of its `votes` that are right, and NaN with no signal.
+        Of those, `checked` were on checked rows, and `right` of them proved so.
         """
         rows = [asdict(each) for each in self._noise.annotators]
         frame = pd.DataFrame(rows, self._voters, ["votes", "accuracy", "checked", "right"])

@@ -90,6 +90,7 @@ def labelled(
     typed = reader.apply(X) if reader else X
     if isinstance(X, pd.DataFrame):
         cautions.warn_of_telling_columns(typed, classes)
+        cautions.warn_of_votes_among_features(X.loc[:, X.columns.isin(list(typed))], ballots)
     encoding = Encoding.with_text(typed, embeddings, measurements(preparation, X))
     features = Features(X, replace(encoding, schema=reader))
     if embeddings and features.encoding.is_text is None:

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from robustness.diagnosis.matching import NO_CLASS, ROW, Sheet, class_names, id_heading
+from robustness.diagnosis.matching import NO_CLASS, ROW, Sheet, class_names, id_heading, loosely
 from robustness.errors import InputError
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Labels, Rows
+from robustness.learning.voices import follows
 from robustness.learning.votes import UNLESS_SUSPECTS, UNRELATED, seem_unrelated
 from robustness.tables.limits import require_size
 from robustness.tables.names import words
@@ -27,6 +28,7 @@ _VOTERS = ("annotator", "worker", "rater", "labeler", "labeller", "coder", "vote
 _VOTES = ("label", "vote", "answer")
 #: How libraries for labelling rules write that a rule did not fire.
 _ABSTAINS = ("-1", "-1.0", "ABSTAIN", "abstain")
+_NEARLY_ALL = 0.9
 
 #: For each annotator, the class that it gave to each of the table's rows, or MISSING.
 Ballots = dict[str, NDArray[np.int16]]
@@ -36,10 +38,27 @@ def read_ballots(found: Inspection, file: Path | None, remarks: Remarks) -> Ball
     """Those in the table's own columns of votes, then those in `file`."""
     columns = [name for name, role in found.columns.items() if role == VOTES]
     ballots = column_votes(found.raw, columns, found.table, remarks) if columns else {}
-    filed = read_votes(file, found.table, found.file_rows, remarks) if file else {}
+    filed = read_votes(file, found.table, found.raw, remarks) if file else {}
     if twice := [name for name in filed if name in ballots]:
         raise InputError(f"the table and {file} both have votes of {listed(twice)}.")
+    if copied := _among_features(filed, Sheet(found.raw, found.table)):
+        raise InputError(
+            f"the table's features and the votes in {file} both hold {listed(copied)}. If those "
+            "are votes, --drop them from the table, since new rows will lack them. If they are "
+            "features, take them out of the file."
+        )
     return ballots | filed
+
+
+def _among_features(ballots: Ballots, source: Sheet) -> list[str]:
+    """A rule, which names one class, may well share its name with the feature that it reads."""
+    table, copied = source.table, []
+    for name, votes in ballots.items():
+        if (column := source.column(name)) and column in table.features:
+            own, cast = source.codes(column, _ABSTAINS)[table.labels.index], votes != MISSING
+            if len(np.unique(votes[cast])) > 1 and (own == votes)[cast].mean() > _NEARLY_ALL:
+                copied.append(column)
+    return copied
 
 
 def column_votes(raw: Raw, names: Sequence[str], table: Table, remarks: Remarks) -> Ballots:
@@ -50,12 +69,12 @@ def column_votes(raw: Raw, names: Sequence[str], table: Table, remarks: Remarks)
         raise InputError(f"the table's columns of votes: {error}") from None
 
 
-def read_votes(path: Path, table: Table, file_rows: int, remarks: Remarks) -> Ballots:
-    """`file_rows` counts the data rows of the table's file, with those that were left out."""
-    own, wanted = Remarks(), [ROW, *filter(None, [id_heading(table)]), *_VOTERS]
+def read_votes(path: Path, table: Table, source: Raw, remarks: Remarks) -> Ballots:
+    """`source` is the table's own file, with the rows that were left out."""
+    own, wanted = Remarks(name_options=False), [ROW, *filter(None, [id_heading(table)]), *_VOTERS]
     try:
         sheet = Sheet(read_file(path, ReadOptions(), wanted, own), table)
-        ballots = _from_file(sheet, file_rows, own)
+        ballots = _from_file(sheet, source, own)
         _doubt_unrelated(sheet, ballots, own)
     except InputError as error:
         raise InputError(f"the votes in {path}: {error}") from None
@@ -63,12 +82,13 @@ def read_votes(path: Path, table: Table, file_rows: int, remarks: Remarks) -> Ba
     return ballots
 
 
-def _from_file(sheet: Sheet, file_rows: int, remarks: Remarks) -> Ballots:
-    raw, target = sheet.raw, str(sheet.table.labels.name)
+def _from_file(sheet: Sheet, source: Raw, remarks: Remarks) -> Ballots:
+    raw, target, file_rows = sheet.raw, str(sheet.table.labels.name), len(source.lines)
     others = [name for name in raw.columns if name not in sheet.keys]
     voter = next(filter(_names_voters, others), None)
     rest = [name for name in others if name != voter]
     vote = sheet.column(*_VOTES, target) or (rest[0] if len(rest) == 1 else None)
+    in_order = _in_order(raw, sheet.table)
     if sheet.keys:
         rows = sheet.rows(np.arange(len(raw.lines)), file_rows)
         sheet.require_a_match(rows)
@@ -77,8 +97,9 @@ def _from_file(sheet: Sheet, file_rows: int, remarks: Remarks) -> Ballots:
                 f"Left out {counted(absent.sum(), 'line')} about rows that are not among those "
                 f"diagnosed; the first is {raw.where(int(absent.argmax()))}."
             )
-    elif len(raw.lines) == file_rows and not (voter and vote):
-        rows = _in_order(raw, sheet.table)
+    elif len(raw.lines) == file_rows and not _is_long(sheet, voter, vote, in_order):
+        rows = in_order
+        sheet.require_order_of(source, remarks)
         remarks.notes.append("Its lines were matched to the table's rows in order.")
     else:
         raise InputError(
@@ -86,7 +107,7 @@ def _from_file(sheet: Sheet, file_rows: int, remarks: Remarks) -> Ballots:
             f"{listed(raw.columns)}. Only a file with a column for each annotator and votes on all "
             f"{file_rows:,} rows can do without."
         )
-    if voter and vote:
+    if voter and vote and _is_long(sheet, voter, vote, rows):
         return _long(sheet, voter, _vote_column(sheet, voter, vote, rows), rows, remarks)
     if (again := pd.Index(rows).duplicated() & (rows != MISSING)).any():
         raise InputError(
@@ -96,6 +117,18 @@ def _from_file(sheet: Sheet, file_rows: int, remarks: Remarks) -> Ballots:
     # The table's own label counts already, and a saved index is no annotator.
     unwanted = {sheet.column(target), *raw.index_candidates}
     return _wide(sheet, [name for name in others if name not in unwanted], rows, remarks)
+
+
+def _is_long(sheet: Sheet, voter: str | None, vote: str | None, rows: Rows) -> bool:
+    """A column called `rule` or `annotator` may hold that one's votes. Names follow no label."""
+    if not (voter and vote):
+        return False
+    if not sheet.holds_classes(voter, _ABSTAINS) or pd.Index(rows[rows != MISSING]).has_duplicates:
+        return True
+    votes = sheet.codes(voter, _ABSTAINS).clip(MISSING)[rows != MISSING, None]
+    labels = sheet.table.labels.cat.codes.to_numpy()[rows[rows != MISSING]]
+    are_words = any(isinstance(loosely(name), str) for name in class_names(sheet.table))
+    return not (follows(votes, labels).any() or are_words)
 
 
 def _doubt_unrelated(sheet: Sheet, ballots: Ballots, remarks: Remarks) -> None:

@@ -2,9 +2,9 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,8 @@ LINEAR = "linear"
 #: `auto` costs as much as a library's other recipes together, and its judges do most of the work.
 _WITH_AUTO = ("lightgbm", LINEAR)
 _RESAMPLES, _ENOUGH_CHECKS = 400, 50
+#: Of the way from guessing to a perfect score.
+_LITTLE_LEARNED = 0.1
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,10 @@ class Choice:
     candidates: list[Candidate]
     #: The rows that were predicted and scored.
     rows: int
-    #: `auto` leads the plain recipes clearly in a score that favours it, but not on labels alone.
-    is_unconfirmed: bool = False
+    #: Even the highest score is little more than guessing gives.
+    is_near_chance: bool
+    #: `auto` leads the plain recipes clearly in a score that favours it, but not on these alone.
+    unconfirmed_by: Literal["labels", "checked rows"] | None = None
 
     @property
     def mitigation_helps(self) -> bool:
@@ -130,10 +134,9 @@ def choose(
     order = np.argsort(-scores, kind="stable")
     close = scores[order[0]] - scores <= NEGLIGIBLE_LEAD
     tied = close | _not_behind(order[0], examples, posterior, predicted, seed)
-    unconfirmed = np.zeros(len(recipes), bool)
+    unconfirmed, rows = np.zeros(len(recipes), bool), _independent_rows(examples)
     if recipes[order[0]].mitigation == AUTO:
         # The judges that doubt the labels are a part of `auto`, so they cannot vouch for its lead.
-        rows = _independent_rows(examples)
         some = examples.take(rows).corrected()
         truth = one_hot[some.labels]
         unconfirmed = ~tied & _not_behind(order[0], some, truth, predicted[:, rows], seed)
@@ -143,8 +146,12 @@ def choose(
     candidates = [
         Candidate(recipes[at], float(scores[at]), float(noisy[at]), bool(tied[at])) for at in order
     ]
-    is_unconfirmed = bool(unconfirmed[is_plain].any() and not (tied & ~unconfirmed)[is_plain].any())
-    return Choice(recipes[chosen], candidates, len(examples), is_unconfirmed)
+    chance = 1 / examples.classes
+    is_near_chance = bool(scores.max() < chance + _LITTLE_LEARNED * (1 - chance))
+    choice = Choice(recipes[chosen], candidates, len(examples), is_near_chance)
+    if not unconfirmed[is_plain].any() or (tied & ~unconfirmed)[is_plain].any():
+        return choice
+    return replace(choice, unconfirmed_by="checked rows" if len(rows) < len(examples) else "labels")
 
 
 def _is_text_alone(examples: Examples) -> bool:

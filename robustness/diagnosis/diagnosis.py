@@ -62,10 +62,10 @@ def diagnose_table(
         choice = compare_recipes(model, mitigations, seed, progress)
     if model.checks_seem_unrelated:
         evidence = evidence.warned(UNRELATED)
-    if evidence.table.ids is None and (empty := evidence.raw.empty_rows):
+    if evidence.table.ids is None and (skipped := evidence.raw.skipped_rows):
         evidence = evidence.warned(
-            f"`row` does not count the {counted(len(empty), 'empty row')} among the data, from "
-            f"{evidence.raw.line_word} {empty[0]}, but pandas and a spreadsheet do. Delete them "
-            "before you join corrected-labels.csv to the table."
+            f"`row` does not count the {counted(len(skipped), 'empty or header row')} among the "
+            f"data, from {evidence.raw.line_word} {skipped[0]}, but pandas and a spreadsheet do. "
+            "Delete them before you join corrected-labels.csv to the table."
         )
     return TableDiagnosis(evidence, seed, noise, rows, model.posterior[rows], choice)

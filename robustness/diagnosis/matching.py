@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from robustness.errors import InputError
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Labels, Rows
 from robustness.tables import raw as cells
 from robustness.tables.raw import Raw
-from robustness.tables.remarks import listed, quoted
+from robustness.tables.remarks import Remarks, listed, quoted
 from robustness.tables.rows import MERGED_CLASS
 from robustness.tables.table import Table
 
@@ -159,6 +160,24 @@ class Sheet:
         if len(rows) and (rows == MISSING).all():
             raise InputError(f"nothing in {listed(self.keys)} names a row of the table.")
 
+    def require_order_of(self, source: Raw, remarks: Remarks) -> None:
+        """For a file without keys, in which ids under another name may still show a sort."""
+        theirs = _distinct_columns(self.raw)
+        ours = _distinct_columns(source) if theirs else {}
+        same = [(a, b) for a in theirs for b in ours if theirs[a].sort().equals(ours[b].sort())]
+        if same and not any(theirs[a].equals(ours[b]) for a, b in same):
+            raise InputError(
+                f"{quoted(same[0][0])} holds the table's {quoted(same[0][1])} in another order. So "
+                f"{self.wanted_keys} must say which row each line is about."
+            )
+        numbers = [str(row) for row in range(len(source.lines))]
+        for name in () if same else theirs:
+            if (texts := self.texts(name)) != numbers and set(texts) == set(numbers):
+                remarks.warnings.append(
+                    f"{quoted(name)} holds row numbers in another order. If they are the table's, "
+                    f"name it {ROW!r}, or its lines land on other rows."
+                )
+
     def _require_plain_numbers(self) -> None:
         """The table's ids may be called `row` too. Our own files then hold both, or `given`."""
         ids = self.table.ids
@@ -179,6 +198,13 @@ class Sheet:
                 f"{self.raw.where(line)}: there is no row {text}. The table's rows count from 0 to "
                 f"{file_rows - 1}."
             )
+
+
+def _distinct_columns(raw: Raw) -> dict[str, pa.Array]:
+    """As text, those that could name the rows."""
+    plain = ((name, column) for name, column in raw.columns.items() if cells.is_plain(column))
+    distinct = ((name, column) for name, column in plain if len(column.unique()) == len(column))
+    return {name: cells.as_text(column).cast(pa.large_string()) for name, column in distinct}
 
 
 def loosely(text: str) -> str | float:

@@ -49,7 +49,7 @@ class Rechecks:
 class Annotator:
     name: str
     votes: int
-    #: The expected share of its votes that are right; None without any.
+    #: The expected share of its votes that are right; None without any, or with no signal.
     accuracy: float | None
     #: Its votes on checked rows, and how many of those were right.
     checked: int
@@ -124,22 +124,25 @@ def describe_noise(
         names, sizes, grounds.class_rates(now.rate, now.scores, known), flagged, strict=True
     )
     is_noisy = grounds.features.informative and now.rate.low > 0
+    certainty = grounds.certainty(now.rate, teach)
     return NoiseSummary(
         list(names),
         labels,
         checked,
         now,
-        grounds.certainty(now.rate, teach),
+        certainty,
         float(grounds.features.disagrees.mean()),
         [ClassNoise(name, int(rows), rate, int(flags)) for name, rows, rate, flags in by_class],
         *confusions(grounds.features, list(names), is_noisy),
         rechecks,
-        _annotators(model, voters, checked),
+        _annotators(model, voters, checked, certainty is not Certainty.NO_SIGNAL),
         0.0 if teach else share_of_near_copies(model.examples, seed),
     )
 
 
-def _annotators(model: LabelModel, voters: Sequence[str], checked: Labels) -> list[Annotator]:
+def _annotators(
+    model: LabelModel, voters: Sequence[str], checked: Labels, can_tell: bool
+) -> list[Annotator]:
     votes, found = model.examples.votes, model.reliability
     if votes is None or found is None:
         return []
@@ -149,7 +152,7 @@ def _annotators(model: LabelModel, voters: Sequence[str], checked: Labels) -> li
         Annotator(
             name,
             int(found.votes[at]),
-            float(found.accuracy[at]) if found.votes[at] else None,
+            float(found.accuracy[at]) if found.votes[at] and can_tell else None,
             int(tried[at]),
             int(right[at]),
         )

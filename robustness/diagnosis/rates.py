@@ -14,7 +14,7 @@ from robustness.learning.examples import MISSING
 from robustness.learning.features import Floats, Labels
 from robustness.learning.label_model import LabelModel
 from robustness.learning.noise_model import NoiseModel
-from robustness.learning.votes import judged_twice
+from robustness.learning.votes import opinions_on
 
 _LITTLE = 0.05
 #: Models miss some clear rows of any table, and more of a hard one. A low end is no evidence of
@@ -55,11 +55,14 @@ class Grounds:
     """What the features and the votes show of the noise, without any check."""
 
     def __init__(self, model: LabelModel) -> None:
-        self._labels, voted = model.examples.labels, judged_twice(model.examples)
+        self._labels, opinions = model.examples.labels, opinions_on(model.examples)
+        voted = opinions > 1
         self.features = features = NoiseModel(self._labels, list(model.opinions))
         doubt = 1 - model.unaided[np.arange(len(self._labels)), self._labels]
         #: The rows whose label can be judged. Without the features, a few votes settle nothing.
         self.judged = features.informative | (voted & (voted.mean() >= 0.5))
+        #: One vote against one label, with no feature to settle it, does not say which is wrong.
+        self.is_tied = (opinions <= 2) & (not features.informative)
         #: Each row's part in the noise that overlap cannot explain.
         self._proven = features.explained * (features.proven_share if features.informative else 0)
         self._disputed = features.disagrees.astype(float)

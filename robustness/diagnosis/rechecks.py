@@ -61,7 +61,7 @@ def read_rechecks(
     path: Path, table: Table, remarks: Remarks, contents: Contents | None = None
 ) -> Answers:
     """By the table's `contents`, the page's answers find rows that have moved and have no id."""
-    own = Remarks()
+    own = Remarks(name_options=False)
     try:
         answers = _matched(
             Sheet(read_file(path, ReadOptions(), [CHECKED], own), table), contents, own

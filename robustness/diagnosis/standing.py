@@ -68,7 +68,8 @@ def standing(model: LabelModel, grounds: Grounds, checked: Labels, seed: int) ->
     # No label is changed on the strength of the estimate's conventional part.
     explained = _with_sum(unaided_odds, grounds.explained * len(labels))
     firm = np.where(known | teaches, scores, explained)
-    best = np.where((firm * share > 1 - firm) & (grounds.judged | known), suggested, labels)
+    can_change = known | (grounds.judged & (teaches | ~grounds.is_tied))
+    best = np.where((firm * share > 1 - firm) & can_change, suggested, labels)
     return Standing(rate, scores, order, flagged, suggested, best, blind.argmax(axis=1))
 
 

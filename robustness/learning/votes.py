@@ -8,7 +8,6 @@ the others.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import softmax
 
@@ -124,12 +123,12 @@ def reliability(votes: Labels, posterior: Floats) -> Reliability:
     return Reliability(cast, np.where(cast > 0, (right + 2 * crowd) / (cast + 2), np.nan))
 
 
-def judged_twice(examples: Examples) -> NDArray[np.bool_]:
-    """The rows with a second opinion. A vote that the label only repeats is none."""
+def opinions_on(examples: Examples) -> Labels:
+    """How many each row has, with its label. A label that only repeats the votes is none."""
     if examples.votes is None:
-        return np.zeros(len(examples), bool)
+        return np.ones(len(examples), np.int64)
     votes = _with_labels(examples, _label_repeats_votes(examples))
-    return np.asarray((votes != MISSING).sum(axis=1) > 1)
+    return np.asarray((votes != MISSING).sum(axis=1))
 
 
 def seem_unrelated(votes: Labels, labels: Labels) -> bool:

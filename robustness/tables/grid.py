@@ -32,8 +32,8 @@ def read_grid(
 ) -> Raw:
     """`wanted` holds the column names that the user typed, which point to the header."""
     word = "line" if separator else "row"
-    empty: list[int] = []
-    remaining = _filled(rows, empty)
+    skipped: list[int] = []
+    remaining = _filled(rows, skipped)
     if isinstance(options.header_row, int):
         first = options.header_row
         remaining = (row for row in remaining if row[0] >= first)
@@ -55,7 +55,7 @@ def read_grid(
         names = ["", *names]
 
     data = _without_footer(itertools.chain(sample[start:], remaining), profile, word, remarks)
-    lines, columns = _gather(_fitted(data, names, header, word, remarks), len(names))
+    lines, columns = _gather(_fitted(data, names, header, skipped, word, remarks), len(names))
     distinct = distinct_names(names, remarks)
     used = {
         name: column
@@ -63,8 +63,9 @@ def read_grid(
         if given or pc.not_equal(column, "").true_count
     }
     indexes = index_candidates(distinct, names)
-    top = lines[0] if header is None else sample[start - 1][0]
-    among = tuple(line for line in empty if top < line < lines[-1])
+    top = next((line for line, cells in sample[:start] if cells is header), lines[0])
+    skipped += [line for line, _ in sample[:start]]
+    among = tuple(sorted(line for line in skipped if top < line < lines[-1]))
     return Raw(
         used,
         lines,
@@ -72,7 +73,7 @@ def read_grid(
         separator,
         named=header is not None,
         index_candidates=indexes,
-        empty_rows=among,
+        skipped_rows=among,
     )
 
 
@@ -159,15 +160,21 @@ def _without_footer(
 
 
 def _fitted(
-    rows: Iterable[Row], names: list[str], header: list[str] | None, word: str, remarks: Remarks
+    rows: Iterable[Row],
+    names: list[str],
+    header: list[str] | None,
+    skipped: list[int],
+    word: str,
+    remarks: Remarks,
 ) -> Iterator[Row]:
-    """Rows of the header's width, less the copies of the header."""
+    """Rows of the header's width. The lines of the header's copies go to `skipped`."""
     width = len(names)
     named_width = max((place for place, name in enumerate(names, 1) if name), default=width)
     short, repeats = [], 0
     for line, cells in rows:
         if header and header[0] in cells[0] and _trimmed(cells) == header:
             repeats += 1
+            skipped.append(line)
             continue
         if len(cells) != width:
             if any(_trimmed(cells[width:])):

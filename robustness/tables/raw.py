@@ -32,8 +32,8 @@ class Raw:
     named: bool = True
     #: The columns whose names, or lack of one, are those of a saved row index.
     index_candidates: frozenset[str] = frozenset()
-    #: The numbers of the rows among the data whose cells are all empty. A blank line is no row.
-    empty_rows: tuple[int, ...] = ()
+    #: The numbers of the empty rows and further headers among the data. A blank line is no row.
+    skipped_rows: tuple[int, ...] = ()
 
     def where(self, position: int) -> str:
         return f"{self.line_word} {self.lines[position]}"

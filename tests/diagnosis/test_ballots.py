@@ -4,8 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from robustness import corrupt
 from robustness.diagnosis.ballots import read_votes
+from robustness.diagnosis.evidence import Sources, read_evidence
 from robustness.errors import InputError
+from robustness.tables.options import ReadOptions
+from robustness.tables.raw import Raw
 from robustness.tables.remarks import Remarks
 from tests.diagnosis.samples import CLASSES, blobs, table_of
 
@@ -16,7 +20,9 @@ VOTES = {"ann": {0: "None", 3: "01", 4: "true"}, "bob": {0: "=1+1", 4: "true"}}
 def read(table, tmp_path):
     def read(content):
         (tmp_path / "votes.csv").write_bytes(content.encode())
-        ballots = read_votes(tmp_path / "votes.csv", table, 13, remarks := Remarks())
+        ballots = read_votes(
+            tmp_path / "votes.csv", table, Raw({}, np.arange(13)), remarks := Remarks()
+        )
         rows = table.labels.index
         return {
             name: {row: CLASSES[code] for row, code in zip(rows, votes, strict=True) if code >= 0}
@@ -93,7 +99,7 @@ def test_votes_on_other_rows_are_noticed(tmp_path, seed):
 
     def warnings_of(frame, **how):
         frame.to_csv(path, **how)
-        read_votes(path, table, 200, remarks := Remarks())
+        read_votes(path, table, Raw({}, np.arange(200)), remarks := Remarks())
         return remarks.warnings
 
     shuffled = votes.sample(frac=1, random_state=seed)
@@ -101,3 +107,62 @@ def test_votes_on_other_rows_are_noticed(tmp_path, seed):
     with pytest.raises(InputError, match=r"no more than by chance.*must say which row"):
         warnings_of(shuffled)
     assert "by chance" in warnings_of(shuffled.reset_index(drop=True), index_label="row")[0]
+
+
+FRAME, TRUTH = blobs([100, 100], apart=1)
+TABLE = FRAME.assign(
+    id=[f"T{row}" for row in range(200)], flag=(FRAME["w"] > 0).astype(int), label=TRUTH
+)
+ANN, BOB = (corrupt(TRUTH, "symmetric", 0.2, seed=seed) for seed in (1, 2))
+
+
+@pytest.fixture
+def evidence_of(tmp_path):
+    def read(table, votes, index=False, **options):
+        table.to_csv(tmp_path / "t.csv", index=False)
+        votes.to_csv(path := tmp_path / "votes.csv", index=index)
+        return read_evidence(Sources(tmp_path / "t.csv", "label", ReadOptions(**options), (), path))
+
+    return read
+
+
+def test_a_column_that_is_a_feature_and_an_annotator_is_refused(evidence_of):
+    table = TABLE.assign(ann=ANN, bob=BOB)
+    long = table.melt("id", ["ann", "bob"], "annotator", "vote")
+    with pytest.raises(InputError, match=r"both hold 'ann'.*'bob'"):
+        evidence_of(table, long)
+    assert list(evidence_of(table, long, drop=["ann", "bob"]).ballots) == ["ann", "bob"]
+    with pytest.raises(InputError, match="both hold 'flag'"):
+        evidence_of(TABLE, TABLE.assign(ann=ANN))
+
+
+def test_a_rule_may_be_named_after_the_feature_that_it_reads(evidence_of):
+    fired = TABLE.loc[TABLE["flag"] == 1, ["id"]].assign(rule="flag", label=1)
+    assert (evidence_of(TABLE, fired).ballots["flag"] == 1).sum() == len(fired)
+
+
+def test_ids_under_another_name_show_that_lines_have_moved(evidence_of):
+    votes, moved = pd.DataFrame({"ticket": TABLE["id"], "ann": ANN}), [*range(170), 199]
+    moved += range(170, 199)
+    assert evidence_of(TABLE, votes).ballots["ann"].tolist() == ANN.tolist()
+    with pytest.raises(InputError, match="'ticket' holds the table's 'id' in another order"):
+        evidence_of(TABLE, votes.iloc[moved])
+    saved = evidence_of(TABLE, votes.iloc[moved, 1:], index=True)
+    assert "holds row numbers in another order" in " ".join(saved.table.warnings)
+
+
+@pytest.mark.parametrize("keys", [["id"], []])
+@pytest.mark.parametrize("names", [[0, 1], ["ham", "spam"]])
+def test_a_source_may_be_called_rule(evidence_of, names, keys):
+    names = np.array(names)
+    votes = TABLE[keys].assign(rule=names[ANN], llm=names[BOB])
+    ballots = evidence_of(TABLE.assign(label=names[TRUTH]), votes).ballots
+    assert {name: cast.tolist() for name, cast in ballots.items()} == {
+        "rule": ANN.tolist(),
+        "llm": BOB.tolist(),
+    }
+
+
+def test_annotators_may_be_numbered_like_the_classes(evidence_of):
+    votes = TABLE[["id"]].assign(worker=np.arange(200) % 2, opinion=ANN)
+    assert list(evidence_of(TABLE, votes).ballots) == ["0", "1"]

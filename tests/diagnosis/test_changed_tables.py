@@ -95,7 +95,15 @@ def test_a_later_round_alone_gets_a_warning(diagnosed, tmp_path):
 
 def test_empty_rows_that_would_shift_a_join_get_a_warning(diagnosed):
     spaced = TABLE.reindex([*range(50), -1, *range(50, 150), -2])
-    assert "the 1 empty row among the data, from line 52" in diagnosed(spaced).table.warnings[-1]
+    assert (
+        "1 empty or header row among the data, from line 52" in diagnosed(spaced).table.warnings[-1]
+    )
+
+
+@pytest.mark.parametrize(("at", "cells"), [(50, list(TABLE)), (0, ["(cm)", "(EUR)", "", ""])])
+def test_so_does_a_second_header(diagnosed, at, cells):
+    table = pd.concat([TABLE[:at], pd.DataFrame([cells], columns=TABLE.columns), TABLE[at:]])
+    assert f"among the data, from line {at + 2}" in diagnosed(table).table.warnings[-1]
 
 
 @pytest.mark.parametrize("small", ["drop", "merge"])

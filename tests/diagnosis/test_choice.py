@@ -39,9 +39,9 @@ def erring(labels, rows):
     return predicted
 
 
-def choice_of(examples, errors):
-    """Recipes that `errors` does not name are wrong on 30% of the rows."""
-    predicted = {each: erring(examples.labels, errors.get(each, slice(300))) for each in RECIPES}
+def choice_of(examples, errors, others=300):
+    """Recipes that `errors` does not name are wrong on `others` of the 1,000 rows."""
+    predicted = {each: erring(examples.labels, errors.get(each, slice(others))) for each in RECIPES}
     return choose(examples, np.eye(2)[examples.labels], predicted, seed=0)
 
 
@@ -81,6 +81,13 @@ def test_the_judges_alone_cannot_make_a_lead_of_auto_clear(examples):
     assert (choice().chosen, choice().mitigation_helps) == (AUTO, False)
     assert "the labels alone do not confirm that" in answer(choice())
     assert choice(np.where(np.arange(1000) % 5, MISSING, doubted)).mitigation_helps
+    agreed = np.where(np.arange(1000) // 100 == 5, doubted, MISSING)
+    assert "the checked rows alone do not confirm that" in answer(choice(agreed))
+
+
+def test_a_best_score_near_chance_sends_the_user_to_the_features(examples):
+    assert "better features first" in answer(choice_of(examples, {PRUNED: slice(480)}, 490))
+    assert "better features" not in answer(choice_of(examples, {PRUNED: slice(400)}, 490))
 
 
 def test_a_lead_that_rests_on_one_group_is_a_tie(examples):

@@ -83,10 +83,36 @@ def test_votes_are_used_from_the_table_and_a_file_and_are_no_features(mitigation
         return compare(model, [mitigation], *arguments)
 
     monkeypatch.setattr(diagnosis, "compare_recipes", only_this)
-    printed, facts, model = facts_and_model("--vote-columns", "vote_*", "--votes", "votes.csv")
+    printed, facts, model = facts_and_model(
+        "--vote-columns=vote_*", "--votes=votes.csv", "--keep=*"
+    )
     assert facts["noise_rate"] == pytest.approx(0.3, abs=0.04)
     accuracy = {each["name"]: each["accuracy"] for each in facts["annotators"]}
     assert accuracy == pytest.approx({"vote_1": 0.95, "vote_2": 0.9, "hasty": 0.6}, abs=0.05)
     assert "How reliable is each annotator? annotator votes accuracy hasty" in printed
     assert list(model.features) == list("wxyz")
     assert ("votes.csv" in facts["code"]) == (mitigation == "auto")
+
+
+def test_without_features_one_vote_changes_no_label_and_two_may():
+    frame, truth = blobs([300, 300, 300], apart=0)
+    votes = pd.DataFrame({n: robustness.corrupt(truth, "symmetric", 0.3, seed=n) for n in range(3)})
+    assert (robustness.diagnose(frame, truth, votes=votes[[0]]).labels == truth).all()
+    y = robustness.corrupt(truth, "symmetric", 0.3, seed=3)
+    assert (robustness.diagnose(frame, y, votes=votes).labels != truth).mean() < 0.2
+
+
+def test_annotators_whom_nothing_bears_out_get_no_accuracy():
+    frame, truth = blobs([200, 200], apart=0)
+    votes = pd.DataFrame({n: np.where(np.arange(400) % 2 == n, truth, -1) for n in range(2)})
+    found = robustness.diagnose(frame, truth, votes=votes)
+    assert found.certainty == "no signal"
+    assert found.annotators["accuracy"].isna().all()
+    assert "How reliable" not in repr(found)
+
+
+def test_votes_that_are_also_in_x_get_a_warning():
+    frame, truth = blobs([100, 100], apart=2)
+    frame["ann"] = robustness.corrupt(truth, "symmetric", 0.3)
+    with pytest.warns(UserWarning, match="X and votes both hold 'ann'"):
+        robustness.diagnose(frame, truth, votes=frame[["ann"]])

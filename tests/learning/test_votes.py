@@ -8,7 +8,7 @@ from robustness import corrupt
 from robustness.learning import voices
 from robustness.learning.label_model import LabelModel, share_wrong
 from robustness.learning.voices import rule_voices
-from robustness.learning.votes import Voters, judged_twice, vote_posterior
+from robustness.learning.votes import Voters, opinions_on, vote_posterior
 from tests.learning.planted import blobs, examples
 
 
@@ -92,7 +92,7 @@ def test_a_label_that_a_few_votes_dispute_is_not_taken_for_their_majority():
     X, truth = blobs(2000)
     y, votes = corrupt(truth, "symmetric", 0.2, seed=1), np.full((2000, 1), -1)
     votes[:50, 0] = truth[:50]
-    assert np.flatnonzero(judged_twice(examples(X, y, votes=votes))).tolist() == [*range(50)]
+    assert np.flatnonzero(opinions_on(examples(X, y, votes=votes)) > 1).tolist() == [*range(50)]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -35,7 +35,7 @@ def answers(
     if noise.rechecks:
         found[text.ROUND_QUESTION] = [Paragraph(text.round_answer(noise.rechecks.last_round))]
     found[f"2. {text.QUESTIONS[1]}"] = kind
-    if noise.annotators:
+    if any(each.accuracy is not None for each in noise.annotators):
         found[text.VOTES_QUESTION] = [tables.annotator_table(noise)]
     return found | {f"3. {text.QUESTIONS[2]}": rows}
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from robustness.diagnosis.choice import AUTO
 from robustness.diagnosis.diagnosis import TableDiagnosis
+from robustness.tables.names import find_columns
 
 
 def snippet(diagnosis: TableDiagnosis) -> str:
@@ -32,6 +33,10 @@ def _settings(diagnosis: TableDiagnosis) -> dict[str, Any]:
     evidence, recipe = diagnosis.evidence, diagnosis.choice.chosen
     sources, uses_votes = evidence.sources, recipe.mitigation == AUTO
     reading = sources.options.as_mapping()
+    if "keep" in reading and evidence.vote_columns and not uses_votes:
+        # Keeping wins over dropping.
+        kept = find_columns(reading.pop("keep"), evidence.raw.columns, "--keep")
+        reading |= {"keep": sorted(kept.difference(evidence.vote_columns))}
     optional = {
         "text": evidence.text_columns,
         "embeddings": sources.embeddings,

@@ -171,14 +171,14 @@ def choice_answer(diagnosis: TableDiagnosis) -> str:
     choice = diagnosis.choice
     others = [c.recipe for c in choice.candidates if c.tied and c.recipe != choice.chosen]
     answer = f"Train {choice.chosen}."
-    if diagnosis.noise.certainty is Certainty.NO_SIGNAL:
+    if diagnosis.noise.certainty is Certainty.NO_SIGNAL or choice.is_near_chance:
         return (
             f"Look for better features first: no recipe can learn much. Else train {choice.chosen}."
         )
-    if choice.is_unconfirmed:
+    if choice.unconfirmed_by:
         return (
-            f"{answer} It leads the plain recipes in a score that favours it, and the labels alone "
-            "do not confirm that."
+            f"{answer} It leads the plain recipes in a score that favours it, and the "
+            f"{choice.unconfirmed_by} alone do not confirm that."
         )
     if not others:
         return f"{answer} It scored clearly higher than every other recipe on these rows."
