@@ -22,7 +22,7 @@ PUBLISHED = {
 def ner_methods() -> TextTable:
     cells = robustness.load("noisebench-methods").query("noise == 'real'")
     scores = 100 * cells.pivot_table("score", ["seed", "mitigation"], "label_set")[[*LABEL_SETS]]
-    ours = scores.loc[100]
+    ours = scores.groupby("mitigation").mean()
     gains = (ours - ours.loc["none"]).mean(axis=1)
     rows = []
     for name, (title, *theirs) in PUBLISHED.items():
@@ -31,7 +31,7 @@ def ner_methods() -> TextTable:
         rows.append([title, *both, f"{gains[name]:+.1f} ({their_gain:+.1f})" * (name != "none")])
     baselines = scores.xs("none", level="mitigation")
     ranges = [f"{each.min():.1f} to {each.max():.1f}" for _, each in baselines.items()]
-    rows.insert(1, [f"Baseline over {len(baselines)} seeds", *ranges, ""])
+    rows.insert(1, ["Its lowest and highest seed", *ranges, ""])
     return TextTable(["", *LABEL_SETS.values(), "Mean gain"], rows)
 
 

@@ -140,8 +140,10 @@ def test_beside_the_stored_methods_only_a_new_one_or_new_seeds_are_trained(tmp_p
         return Counter(cell.mitigation for cell in track.study.cells if not track.stored(cell))
 
     (tmp_path / "mine.py").write_text("def same(task):\n    return task.fit(task.train)\n")
-    assert left('methods = [{ name = "mine", import = "mine:same" }]') == {"mine": 3}
-    assert left("seeds = [100, 500, 13, 7]") == {"none": 4}
+    mine = 'methods = [{ name = "mine", import = "mine:same" }]'
+    assert left(mine) == {"mine": 9}
+    assert left(f"{mine}\nmethod_seeds = [100]") == {"mine": 3}
+    assert left("seeds = [100, 500, 13, 7]\nmethod_seeds = [100]") == {"none": 4}
     study = load_study("noisebench-methods")
     assert study.methods_by_name.keys() == METHODS.keys() | UPPER_BOUNDS.keys()
     for method in study.methods:
