@@ -95,18 +95,3 @@ def _learns_labels(step: Any) -> bool:
     if not isinstance(step, BaseEstimator):
         return False
     return isinstance(step, SelectorMixin) or bool(get_tags(step).target_tags.required)
-
-
-def warn_of_votes_among_features(X: pd.DataFrame, votes: pd.DataFrame | None) -> None:
-    """A rule, which names one class, can be run on new rows too."""
-    both = [
-        name
-        for name, cast in (() if votes is None else votes.items())
-        if name in X and cast[cast != -1].nunique() > 1 and cast.equals(X[name])
-    ]
-    if both:
-        warnings.warn(
-            f"X and votes both hold {listed(map(str, both))}. If new rows come without those "
-            "votes, drop them from X.",
-            stacklevel=4,
-        )

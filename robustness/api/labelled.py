@@ -24,7 +24,8 @@ from robustness.learning.limits import require_few_enough
 from robustness.learning.recipes import default_trainer
 from robustness.learning.trainer import Trainer
 from robustness.learning.training import Training
-from robustness.learning.votes import UNLESS_SUSPECTS, UNRELATED, seem_unrelated
+from robustness.learning.votes import UNLESS_SUSPECTS, UNRELATED, holds_votes, seem_unrelated
+from robustness.tables.remarks import listed
 from robustness.tables.schema import fit_schema
 
 #: Unless they are classes. An array of texts spells its gaps out.
@@ -90,7 +91,8 @@ def labelled(
     typed = reader.apply(X) if reader else X
     if isinstance(X, pd.DataFrame):
         cautions.warn_of_telling_columns(typed, classes)
-        cautions.warn_of_votes_among_features(X.loc[:, X.columns.isin(list(typed))], ballots)
+        if ballots is not None:
+            _warn_of_votes_in(X, list(typed), list(ballots), extras["votes"], names)
     encoding = Encoding.with_text(typed, embeddings, measurements(preparation, X))
     features = Features(X, replace(encoding, schema=reader))
     if embeddings and features.encoding.is_text is None:
@@ -212,6 +214,21 @@ def _votes(votes: pd.DataFrame, classes: Classes) -> Labels:
         sentence = f"Votes for what is not a class of y are left out: {strange[:5]}."
         warnings.warn(sentence, stacklevel=4)
     return np.asarray(coded)
+
+
+def _warn_of_votes_in(
+    X: pd.DataFrame, read: list[Any], voters: list[Any], votes: Labels, classes: pd.Index
+) -> None:
+    cast = {str(name): column for name, column in zip(voters, votes.T, strict=True)}
+    shared = cast.keys() & map(str, read)
+    both = [
+        str(name)
+        for name, column in X.items()
+        if str(name) in shared and holds_votes(class_codes(column, classes)[0], cast[str(name)])
+    ]
+    if both:
+        sentence = f"X and votes both hold {listed(both)}. If new rows lack them, drop them from X."
+        warnings.warn(sentence, stacklevel=4)
 
 
 def _weights(sample_weight: Any) -> Floats:

@@ -65,7 +65,7 @@ def diagnose_corpus(
     _check_training(options, source)
     corpus, file, column = read_corpus(path, options.column, remarks)
     retagger = Retagger(file, column)
-    rounds = read_checked_rounds(rechecked, corpus, column, remarks, len(file.label_columns))
+    rounds = read_checked_rounds(rechecked, corpus, column, remarks)
     require_extra(needs_cuda=False)
     from robustness.api.corpus.fitting import Encoded, load_encoder
     from robustness.ner.saved_model import ModelTrainer, schedule

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from robustness.diagnosis.matching import NO_CLASS, ROW, Sheet, class_names, id_heading, loosely
+from robustness.diagnosis.matching import NO_CLASS, ROW, Sheet, class_names, id_heading
 from robustness.errors import InputError
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Labels, Rows
 from robustness.learning.voices import follows
-from robustness.learning.votes import UNLESS_SUSPECTS, UNRELATED, seem_unrelated
+from robustness.learning.votes import UNLESS_SUSPECTS, UNRELATED, holds_votes, seem_unrelated
 from robustness.tables.limits import require_size
 from robustness.tables.names import words
 from robustness.tables.options import ReadOptions
@@ -28,7 +28,6 @@ _VOTERS = ("annotator", "worker", "rater", "labeler", "labeller", "coder", "vote
 _VOTES = ("label", "vote", "answer")
 #: How libraries for labelling rules write that a rule did not fire.
 _ABSTAINS = ("-1", "-1.0", "ABSTAIN", "abstain")
-_NEARLY_ALL = 0.9
 
 #: For each annotator, the class that it gave to each of the table's rows, or MISSING.
 Ballots = dict[str, NDArray[np.int16]]
@@ -42,23 +41,22 @@ def read_ballots(found: Inspection, file: Path | None, remarks: Remarks) -> Ball
     if twice := [name for name in filed if name in ballots]:
         raise InputError(f"the table and {file} both have votes of {listed(twice)}.")
     if copied := _among_features(filed, Sheet(found.raw, found.table)):
-        raise InputError(
-            f"the table's features and the votes in {file} both hold {listed(copied)}. If those "
-            "are votes, --drop them from the table, since new rows will lack them. If they are "
-            "features, take them out of the file."
+        remarks.warnings.append(
+            f"The table's features and the votes both hold {listed(copied)}. If new rows will lack "
+            "these, drop them from the table, or the model fails there. If they are no annotators, "
+            "take them out of the votes."
         )
     return ballots | filed
 
 
 def _among_features(ballots: Ballots, source: Sheet) -> list[str]:
-    """A rule, which names one class, may well share its name with the feature that it reads."""
-    table, copied = source.table, []
-    for name, votes in ballots.items():
-        if (column := source.column(name)) and column in table.features:
-            own, cast = source.codes(column, _ABSTAINS)[table.labels.index], votes != MISSING
-            if len(np.unique(votes[cast])) > 1 and (own == votes)[cast].mean() > _NEARLY_ALL:
-                copied.append(column)
-    return copied
+    features, rows = source.table.features, source.table.labels.index
+    return [
+        column
+        for name, votes in ballots.items()
+        if (column := source.column(name)) and column in features
+        if holds_votes(source.codes(column, _ABSTAINS)[rows], votes)
+    ]
 
 
 def column_votes(raw: Raw, names: Sequence[str], table: Table, remarks: Remarks) -> Ballots:
@@ -114,21 +112,27 @@ def _from_file(sheet: Sheet, source: Raw, remarks: Remarks) -> Ballots:
             f"{raw.where(int(again.argmax()))}: this row was listed before. If each line is one "
             "vote, name the columns 'annotator' and 'label'."
         )
+    if voter and vote:
+        remarks.warnings.append(
+            f"{listed([voter])} follows the labels, so it was read as votes. If it names who "
+            f"voted, rename {listed([vote])} to 'vote'."
+        )
     # The table's own label counts already, and a saved index is no annotator.
     unwanted = {sheet.column(target), *raw.index_candidates}
     return _wide(sheet, [name for name in others if name not in unwanted], rows, remarks)
 
 
 def _is_long(sheet: Sheet, voter: str | None, vote: str | None, rows: Rows) -> bool:
-    """A column called `rule` or `annotator` may hold that one's votes. Names follow no label."""
+    """Where no column is named for the votes, one called `rule` may hold that source's own."""
     if not (voter and vote):
         return False
-    if not sheet.holds_classes(voter, _ABSTAINS) or pd.Index(rows[rows != MISSING]).has_duplicates:
+    found = rows != MISSING
+    if sheet.column(*_VOTES, str(sheet.table.labels.name)) or pd.Index(rows[found]).has_duplicates:
         return True
-    votes = sheet.codes(voter, _ABSTAINS).clip(MISSING)[rows != MISSING, None]
-    labels = sheet.table.labels.cat.codes.to_numpy()[rows[rows != MISSING]]
-    are_words = any(isinstance(loosely(name), str) for name in class_names(sheet.table))
-    return not (follows(votes, labels).any() or are_words)
+    names, votes = (sheet.codes(each, _ABSTAINS).clip(MISSING)[found] for each in (voter, vote))
+    labels = sheet.table.labels.cat.codes.to_numpy()[rows[found]]
+    # Names follow no label, unless each rule is named after the class that it gives.
+    return bool((names == votes).all() or not follows(names[:, None], labels).any())
 
 
 def _doubt_unrelated(sheet: Sheet, ballots: Ballots, remarks: Remarks) -> None:

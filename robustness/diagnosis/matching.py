@@ -1,7 +1,7 @@
 """A file about a table's rows, matched to those rows and to the table's classes."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -72,7 +72,9 @@ class Sheet:
         return next(filter(None, spellings), None)
 
     def texts(self, column: str) -> list[str]:
-        return list(cells.as_text(self.raw.columns[column]).fill_null("").to_pylist())
+        if not cells.is_plain(values := self.raw.columns[column]):
+            return [str(value) for value in values.to_pylist()]
+        return list(cells.as_text(values).fill_null("").to_pylist())
 
     @property
     def keys(self) -> list[str]:
@@ -162,21 +164,23 @@ class Sheet:
 
     def require_order_of(self, source: Raw, remarks: Remarks) -> None:
         """For a file without keys, in which ids under another name may still show a sort."""
-        theirs = _distinct_columns(self.raw)
-        ours = _distinct_columns(source) if theirs else {}
-        same = [(a, b) for a in theirs for b in ours if theirs[a].sort().equals(ours[b].sort())]
-        if same and not any(theirs[a].equals(ours[b]) for a, b in same):
-            raise InputError(
-                f"{quoted(same[0][0])} holds the table's {quoted(same[0][1])} in another order. So "
-                f"{self.wanted_keys} must say which row each line is about."
-            )
-        numbers = [str(row) for row in range(len(source.lines))]
-        for name in () if same else theirs:
-            if (texts := self.texts(name)) != numbers and set(texts) == set(numbers):
+        ids = {name: each for name, each in _texts(self.raw).items() if _can_name_rows(each)}
+        ours = _texts(source, self.table.features.keys().difference(ids)) if ids else {}
+        if any(column.equals(own) for column in ids.values() for own in ours.values()):
+            return
+        for name, column in ids.items():
+            if set(column.to_pylist()) in map(set, _counts(len(column))):
                 remarks.warnings.append(
                     f"{quoted(name)} holds row numbers in another order. If they are the table's, "
-                    f"name it {ROW!r}, or its lines land on other rows."
+                    f"the lines land on other rows: then {self.wanted_keys} must hold them."
                 )
+                continue
+            for own_name, own in ours.items():
+                if own.index(column[0]).as_py() >= 0 and own.sort().equals(column.sort()):
+                    raise InputError(
+                        f"{quoted(name)} holds the table's {quoted(own_name)} in another order. So "
+                        f"{self.wanted_keys} must say which row each line is about."
+                    )
 
     def _require_plain_numbers(self) -> None:
         """The table's ids may be called `row` too. Our own files then hold both, or `given`."""
@@ -200,11 +204,21 @@ class Sheet:
             )
 
 
-def _distinct_columns(raw: Raw) -> dict[str, pa.Array]:
-    """As text, those that could name the rows."""
-    plain = ((name, column) for name, column in raw.columns.items() if cells.is_plain(column))
-    distinct = ((name, column) for name, column in plain if len(column.unique()) == len(column))
-    return {name: cells.as_text(column).cast(pa.large_string()) for name, column in distinct}
+def _texts(raw: Raw, without: Collection[str] = ()) -> dict[str, pa.Array]:
+    return {
+        name: cells.as_text(column).cast(pa.large_string())
+        for name, column in raw.columns.items()
+        if cells.is_plain(column) and name not in without
+    }
+
+
+def _can_name_rows(column: pa.Array) -> bool:
+    """A plain count of the lines shows nothing: any file has one once pandas saves it."""
+    return len(column.unique()) == len(column) and column.to_pylist() not in _counts(len(column))
+
+
+def _counts(rows: int) -> Iterator[list[str]]:
+    return ([*map(str, range(start, start + rows))] for start in (0, 1))
 
 
 def loosely(text: str) -> str | float:

@@ -8,6 +8,7 @@ the others.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import softmax
 
@@ -138,6 +139,12 @@ def seem_unrelated(votes: Labels, labels: Labels) -> bool:
         return False
     gain, most = np.sum(beyond_chance(votes, labels), axis=1)
     return bool(gain < most * min(3 / np.sqrt(count), 0.2))
+
+
+def holds_votes(feature: Labels, votes: NDArray[np.integer]) -> bool:
+    """A rule, which names one class, can be run on new rows too, and so does not count."""
+    cast = votes != MISSING
+    return len(np.unique(votes[cast])) > 1 and bool((feature == votes)[cast].mean() > _NEARLY_ALL)
 
 
 def _with_labels(examples: Examples, label_repeats: bool) -> Labels:

@@ -126,19 +126,21 @@ def evidence_of(tmp_path):
     return read
 
 
-def test_a_column_that_is_a_feature_and_an_annotator_is_refused(evidence_of):
+def said(evidence):
+    return " ".join(evidence.table.warnings)
+
+
+def test_a_column_that_is_a_feature_and_an_annotator_gets_a_warning(evidence_of):
     table = TABLE.assign(ann=ANN, bob=BOB)
     long = table.melt("id", ["ann", "bob"], "annotator", "vote")
-    with pytest.raises(InputError, match=r"both hold 'ann'.*'bob'"):
-        evidence_of(table, long)
-    assert list(evidence_of(table, long, drop=["ann", "bob"]).ballots) == ["ann", "bob"]
-    with pytest.raises(InputError, match="both hold 'flag'"):
-        evidence_of(TABLE, TABLE.assign(ann=ANN))
+    assert "both hold 'ann'" in said(evidence_of(table, long))
+    assert "both hold" not in said(evidence_of(table, long, drop=["ann", "bob"]))
+    assert "both hold 'flag'" in said(evidence_of(TABLE, TABLE.assign(ann=ANN)))
 
 
 def test_a_rule_may_be_named_after_the_feature_that_it_reads(evidence_of):
     fired = TABLE.loc[TABLE["flag"] == 1, ["id"]].assign(rule="flag", label=1)
-    assert (evidence_of(TABLE, fired).ballots["flag"] == 1).sum() == len(fired)
+    assert "both hold" not in said(evidence_of(TABLE, fired))
 
 
 def test_ids_under_another_name_show_that_lines_have_moved(evidence_of):
@@ -148,7 +150,15 @@ def test_ids_under_another_name_show_that_lines_have_moved(evidence_of):
     with pytest.raises(InputError, match="'ticket' holds the table's 'id' in another order"):
         evidence_of(TABLE, votes.iloc[moved])
     saved = evidence_of(TABLE, votes.iloc[moved, 1:], index=True)
-    assert "holds row numbers in another order" in " ".join(saved.table.warnings)
+    assert "holds row numbers in another order" in said(saved)
+    with pytest.raises(InputError, match="in another order"):
+        evidence_of(TABLE.reset_index(), votes.iloc[moved].reset_index(drop=True), index=True)
+
+
+def test_a_count_of_the_lines_is_no_id(evidence_of):
+    table = TABLE.assign(id=np.random.default_rng(0).permutation(200))
+    found = evidence_of(table, pd.DataFrame({"ann": ANN, "bob": BOB}), index=True)
+    assert (found.ballots["ann"].tolist(), said(found)) == (ANN.tolist(), "")
 
 
 @pytest.mark.parametrize("keys", [["id"], []])
@@ -163,6 +173,20 @@ def test_a_source_may_be_called_rule(evidence_of, names, keys):
     }
 
 
-def test_annotators_may_be_numbered_like_the_classes(evidence_of):
-    votes = TABLE[["id"]].assign(worker=np.arange(200) % 2, opinion=ANN)
-    assert list(evidence_of(TABLE, votes).ballots) == ["0", "1"]
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"worker": np.arange(200) % 2, "opinion": ANN},
+        {"worker": TRUTH, "label": ANN},
+        {"rule": ANN, "output": ANN},
+    ],
+    ids=["in turns", "one for each class", "named after their votes"],
+)
+def test_annotators_may_be_numbered_like_the_classes(evidence_of, columns):
+    assert list(evidence_of(TABLE, TABLE[["id"]].assign(**columns)).ballots) == ["0", "1"]
+
+
+def test_a_column_of_lists_is_left_out(table, tmp_path):
+    votes = pd.DataFrame({"row": [0, 1], "ann": ["01", "true"], "spans": [[1, 2], [3]]})
+    votes.to_parquet(path := tmp_path / "votes.parquet")
+    assert list(read_votes(path, table, Raw({}, np.arange(13)), Remarks())) == ["ann"]

@@ -219,7 +219,7 @@ def test_rounds_add_up_from_sheets_and_from_conll_files(tmp_path):
         ("sentence,checked\n2,\n3,\n", "no sentence has re-checked tags"),
         ("sentence,checked,robustness_format\n2,O,2\n", "Upgrade"),
         ("sentence,text,checked\n1,Ann left,O O\n", "is not sentence 1 of the corpus"),
-        ("to O O\nRome O B-LOC\n", "columns 2, 3 hold tags, and column 2 only repeats"),
+        ("to O O\nRome O B-LOC\n", "column 2 only repeats the corpus.s tags, and column 3"),
         ("hi O\n\nBob B-PER\n", "line 3: no sentence of the corpus"),
     ],
 )
@@ -244,6 +244,11 @@ def test_checks_that_would_mislead_get_a_warning(tmp_path, rounds, warning):
         path.write_text("".join(f"N{next(numbers)} {tag}\n\n" for tag in tags))
     read_checked_rounds(paths, corpus, 2, remarks := Remarks())
     assert [warning in each for each in remarks.warnings] == [True] * bool(warning)
+
+
+@pytest.mark.parametrize("text", ["Ann B-PER B-PER\nleft O O\n", "Ann B-PER O\nleft O B-VP\n"])
+def test_a_further_column_that_corrects_nothing_is_passed_over(tmp_path, text):
+    assert rounds_of(tmp_path, text)[0][:2].tolist() == [3, 0]
 
 
 def test_the_copy_that_an_answer_went_to_is_named(tmp_path):

@@ -115,4 +115,6 @@ def test_votes_that_are_also_in_x_get_a_warning():
     frame, truth = blobs([100, 100], apart=2)
     frame["ann"] = robustness.corrupt(truth, "symmetric", 0.3)
     with pytest.warns(UserWarning, match="X and votes both hold 'ann'"):
-        robustness.diagnose(frame, truth, votes=frame[["ann"]])
+        robustness.diagnose(frame, truth, votes=frame[["ann"]].astype("Int64"))
+    frame.columns = pd.MultiIndex.from_product([frame.columns, ["mean"]])
+    assert robustness.diagnose(frame, truth, votes=truth[:, None]).noise_rate < 0.2

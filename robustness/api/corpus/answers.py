@@ -9,6 +9,7 @@ import numpy as np
 from robustness.api.corpus.reading import TaggedCorpus, read_remarking
 from robustness.diagnosis.corpus.diagnosis import NEARLY_ALL, SENTENCE
 from robustness.diagnosis.corpus.words import Numbers
+from robustness.diagnosis.matching import loosely
 from robustness.diagnosis.rechecks import CHECKED, FORMAT_COLUMN, require_known_format
 from robustness.errors import InputError, suggest
 from robustness.learning.examples import MISSING
@@ -25,19 +26,16 @@ _FEWEST_TO_DOUBT = 20
 
 
 def read_checked_rounds(
-    paths: Sequence[Path], corpus: TaggedCorpus, column: int, remarks: Remarks, tag_columns: int = 1
+    paths: Sequence[Path], corpus: TaggedCorpus, column: int, remarks: Remarks
 ) -> list[Numbers]:
-    """All that was known after each round. A later answer for a sentence replaces the earlier.
-
-    `column` is the one that was read, of the corpus's `tag_columns` that hold tags.
-    """
+    """All that was known after each round. A later answer for a sentence replaces the earlier."""
     rounds, checked = [], np.full(len(corpus.words), MISSING)
     known: dict[int, Tags] = {}
     for path in paths:
         own = Remarks(name_options=False)
         try:
             if path.suffix.lower() != ".csv" and looks_like_corpus(path):
-                answers = _collected(_from_conll(path, corpus, column, tag_columns, own), corpus)
+                answers = _collected(_from_conll(path, corpus, column, own), corpus)
             else:
                 answers = _collected(_from_sheet(path, corpus, own), corpus)
         except InputError as error:
@@ -57,7 +55,7 @@ def read_checked_rounds(
     if len(known) >= _FEWEST_TO_DOUBT and _share_faulty(known, corpus) >= NEARLY_ALL:
         remarks.warnings.append(
             "Nearly every re-checked sentence had a wrong tag. If sentences that proved right were "
-            "left out, add them, or the level comes out too high and too much is corrected."
+            "left out, add them, or the level comes out too high, and right tags may be changed."
         )
     return rounds
 
@@ -107,7 +105,7 @@ def _from_sheet(path: Path, corpus: TaggedCorpus, remarks: Remarks) -> Iterator[
             f"it needs the columns {SENTENCE!r}, counting from 0, and {CHECKED!r}, with the right "
             f"tag of each of its words. The columns are {listed(raw.columns)}."
         )
-    texts = [" ".join(words) for words in corpus.words.sentences]
+    texts = [loosely(" ".join(words)) for words in corpus.words.sentences]
     every_text = set(texts)
     for line, (number, answer) in enumerate(zip(cells[SENTENCE], cells[CHECKED], strict=True)):
         if not answer:
@@ -115,7 +113,7 @@ def _from_sheet(path: Path, corpus: TaggedCorpus, remarks: Remarks) -> Iterator[
         where = raw.where(line)
         sentence = _sentence(number, len(corpus.labels), where)
         # A text that is no sentence at all may just have been rewritten by a spreadsheet.
-        if "text" in cells and texts[sentence] != cells["text"][line] in every_text:
+        if "text" in cells and texts[sentence] != loosely(cells["text"][line]) in every_text:
             raise InputError(
                 f"{where}: 'text' is not sentence {sentence} of the corpus, but another. Give the "
                 "corpus as it was before the re-check."
@@ -151,7 +149,7 @@ def _tags(text: str, where: str) -> Tags:
 
 
 def _from_conll(
-    path: Path, corpus: TaggedCorpus, column: int, tag_columns: int, remarks: Remarks
+    path: Path, corpus: TaggedCorpus, column: int, remarks: Remarks
 ) -> Iterator[_Answer]:
     """Found by their words. Of equal sentences, the next one that is still open is meant."""
     file = read_remarking(path, remarks)
@@ -169,17 +167,18 @@ def _from_conll(
             equal.remove(last)
         answers[last] = tags
         yield where, last, tags
-    if len(file.label_columns) > tag_columns:
-        numbers = ", ".join(map(str, file.label_columns))
-        if not _share_faulty(answers, corpus):
-            raise InputError(
-                f"columns {numbers} hold tags, and column {column} only repeats the corpus's. Keep "
-                "the words and the right tags alone."
-            )
-        remarks.warnings.append(f"Columns {numbers} hold tags. Column {column} counts as right.")
+    for other in file.label_columns:
+        tagged = file.labels(other)
+        if tagged != file.labels(column) and set() < types_in(tagged) <= set(corpus.types):
+            if not _share_faulty(answers, corpus):
+                raise InputError(
+                    f"column {column} only repeats the corpus's tags, and column {other} has "
+                    "others. Keep the words and the right tags alone."
+                )
+            remarks.warnings.append(f"Column {column} counts as right, not column {other}.")
     changed = (at for at, tags in answers.items() if tags != corpus.labels[at])
     if copied := [at for at in changed if unlisted[corpus.words.sentences[at]]]:
         remarks.warnings.append(
             f"The corpus has further copies of {counted(len(copied), 'corrected sentence')}, which "
-            f"count as unchecked. The first such answer went to sentence {copied[0]}."
+            f"this file does not cover. The first such answer went to sentence {copied[0]}."
         )

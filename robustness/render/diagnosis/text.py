@@ -1,6 +1,6 @@
 """The sentences of a diagnosis, which its page and the terminal share."""
 
-from robustness.diagnosis.choice import AUTO, FOLDS
+from robustness.diagnosis.choice import AUTO, FOLDS, Choice
 from robustness.diagnosis.confusions import Kind
 from robustness.diagnosis.diagnosis import TableDiagnosis
 from robustness.diagnosis.noise import NoiseSummary
@@ -168,13 +168,17 @@ def gutting_warning(noise: NoiseSummary) -> str | None:
 
 
 def choice_answer(diagnosis: TableDiagnosis) -> str:
-    choice = diagnosis.choice
+    choice, first = diagnosis.choice, "Look for better features first"
+    if diagnosis.noise.certainty is Certainty.NO_SIGNAL:
+        return f"{first}: no recipe can learn much. Else train {choice.chosen}."
+    if choice.is_near_chance:
+        return f"{first}: the best score is little above guessing. {_recipe_answer(choice)}"
+    return _recipe_answer(choice)
+
+
+def _recipe_answer(choice: Choice) -> str:
     others = [c.recipe for c in choice.candidates if c.tied and c.recipe != choice.chosen]
     answer = f"Train {choice.chosen}."
-    if diagnosis.noise.certainty is Certainty.NO_SIGNAL or choice.is_near_chance:
-        return (
-            f"Look for better features first: no recipe can learn much. Else train {choice.chosen}."
-        )
     if choice.unconfirmed_by:
         return (
             f"{answer} It leads the plain recipes in a score that favours it, and the "
