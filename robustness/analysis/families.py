@@ -14,7 +14,7 @@ import numpy as np
 
 from robustness.analysis.resampling import Contrast, ContrastTest, max_t
 from robustness.analysis.results import RecipeName, Results
-from robustness.analysis.scores import SEED, Pooling, ScoreSheet
+from robustness.analysis.scores import Pooling, ScoreSheet
 from robustness.analysis.statistics import Floats, rounded
 from robustness.analysis.verdicts import Obstacle, Outcome
 from robustness.study.cell import Condition
@@ -106,8 +106,8 @@ def _paired(
     if gaps.sum() < 0:
         one, other, gaps = other, one, -gaps
     obstacle = sheet.obstacle(one, other, shared)
-    if not obstacle and shared.noun == SEED and gaps.any() and not np.ptp(gaps):
-        obstacle = Obstacle(Outcome.CANNOT_APPLY, "the seeds give no estimate of spread")
+    if not obstacle and shared.datasets == 1 and gaps.any() and not np.ptp(gaps):
+        obstacle = Obstacle(Outcome.CANNOT_APPLY, f"the {shared.noun}s give no estimate of spread")
     return PairTest(one, other, purpose, shared, gaps, obstacle or _TO_TEST)
 
 

@@ -120,7 +120,8 @@ class Leaderboard:
         gaps = [
             lead.detectable
             for lead in self.leads
-            if lead.purpose is purpose and not lead.obstacle
+            # Two recipes with equal results show no spread, and so nothing of what could be seen.
+            if lead.purpose is purpose and not lead.obstacle and round(lead.detectable, 10)
             if bool({lead.first, lead.second} & new) is of_newcomers
         ]
         return median(gaps) if gaps else math.nan

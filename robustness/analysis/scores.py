@@ -213,9 +213,12 @@ class ScoreSheet:
 
     def _variances(self, recipe: RecipeName, shared: Pooling) -> tuple[float, float]:
         by_dataset: dict[str, dict[int, float]] = defaultdict(dict)
-        for trial, score, chosen in zip(
-            self.trials, self.clean(recipe), shared.trials, strict=True
-        ):
+        trials, compared = shared.trials, [self.trials[at] for at in np.flatnonzero(shared.trials)]
+        if len({trial.seed for trial in compared}) == 1 and recipe.plain in self.done:
+            # A method may run on one seed, and its baseline on more.
+            recipe, datasets = recipe.plain, {trial.dataset for trial in compared}
+            trials = self.done[recipe] & [trial.dataset in datasets for trial in self.trials]
+        for trial, score, chosen in zip(self.trials, self.clean(recipe), trials, strict=True):
             if chosen:
                 by_dataset[trial.dataset][trial.seed] = score
         seeds = sorted({seed for scores in by_dataset.values() for seed in scores})

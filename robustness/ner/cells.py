@@ -1,9 +1,10 @@
 """Run one cell: its clean twin, its fit, its metrics, its record."""
 
-import functools
 from dataclasses import asdict, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from robustness.errors import Unsupported
 from robustness.names import UPPER_BOUNDS
 from robustness.ner.data.corpus import Corpus, tags_of
 from robustness.ner.data.noisy_tags import NoisyTags
@@ -51,6 +52,8 @@ def _measure(track: NerTrack, cell: Cell, fits: "TaggerFits", config: TunedConfi
     }
     if track.study.curves and cell.mitigation == NO_MITIGATION:
         details["curves"] = _curves(fits, fit)
+    # Neither the split nor the flips cover these, so a gate would blame their change on the model.
+    scored_by = digest(tags_of(corpus.test), corpus.types)
     return CellRecord(
         key=cell.key,
         fingerprint=track.fingerprint(cell, config),
@@ -62,7 +65,7 @@ def _measure(track: NerTrack, cell: Cell, fits: "TaggerFits", config: TunedConfi
         split=corpus.text_digest,
         flips=labels.digest,
         fits=[fit.name],
-        versions=track.versions(cell),
+        versions=track.versions(cell) | {f"{cell.dataset} (test tags and types)": scored_by[:10]},
         details=Details(**details),
         provenance=provenance(),
     )
@@ -79,10 +82,14 @@ def _fit(track: NerTrack, cell: Cell, fits: "TaggerFits") -> "TaggerFit":
         return method(fits, **part.params)
     code = [part.target, part.version, code_versions(part, track.study.file)]
     code.append(track.libraries(part))
-    tried = [
-        (fits.once(digest(code, params), functools.partial(method, **params)), params)
-        for params in part.candidates
-    ]
+    tried, refusals = [], []
+    for params in part.candidates:
+        try:
+            tried.append((fits.once(digest(code, params), partial(method, **params)), params))
+        except Unsupported as error:
+            refusals.append(error)
+    if not tried:
+        raise refusals[0]
     fit, params = max(tried, key=lambda trial: trial[0].validation_score)
     return replace(fit, notes={**fit.notes, "params": params})
 

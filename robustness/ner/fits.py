@@ -1,5 +1,6 @@
 """The trainings on one set of labels. This side knows the clean labels; a `Task` does not."""
 
+import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -127,7 +128,8 @@ class TaggerFits:
                 }
             arrays |= {f"{part}_by_epoch": np.stack(p) for part, p in (by_epoch or {}).items()}
             seconds = round(time.perf_counter() - started, 1)
-            return FitRecord({"tags": tagger.tags, "notes": task.notes, "seconds": seconds}, arrays)
+            notes = json.loads(json.dumps(task.notes, default=lambda array: array.tolist()))
+            return FitRecord({"tags": tagger.tags, "notes": notes, "seconds": seconds}, arrays)
 
         name = digest(self.fingerprint, identity)
         record = self.store.fit_once(name, train)

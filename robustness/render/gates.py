@@ -89,7 +89,7 @@ def _remarks(comparison: RunComparison) -> list[str]:
         remarks.append(
             f"On {drop.dataset} alone, the {gate.metric} of {' '.join(gate.group.variant)} "
             f"({gate.group.condition}) worsened by {drop.size:.3f}, and by more than the margin "
-            "with every seed. That is untested: select the dataset with -k to gate it alone."
+            "with every seed. That is untested: with two seeds or more, -k gates it alone."
         )
     if retuned := comparison.retuned:
         remarks.append(f"Tuned differently from the baseline: {listing(retuned, 3)}.")

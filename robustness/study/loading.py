@@ -32,7 +32,10 @@ def load_study(
 
 def parse_study(settings: Mapping[str, Any], file: Path, data_dir: Path | None = None) -> Study:
     if "reference" in settings:
-        settings = inherit(settings, _reference_settings(str(settings["reference"]), file))
+        base = _reference_settings(str(settings["reference"]), file)
+        if settings.get("track", theirs := base.get("track", "tabular")) != theirs:
+            raise InputError(f"{file}: reference: its track is {theirs}, not {settings['track']}")
+        settings = inherit(settings, base)
     settings = {"name": file.stem, "track": "tabular", **settings}
     track = str(settings["track"])
     if track not in STUDY_CLASSES:

@@ -282,6 +282,32 @@ def test_recipes_on_different_labels_are_not_compared():
     assert board(study(), outcome=outcome).lead(CAT, XGB).verdict is Verdict.NOT_COMPARABLE
 
 
+def test_a_method_on_one_seed_must_clear_the_noise_floor_of_its_baselines_seeds():
+    class OneMethodSeed(made_up.MethodStudy):
+        def grid(self):
+            return [c for c in super().grid() if c.mitigation == "none" or c.seed == 43]
+
+    def verdict(spread):
+        def score(cell):
+            return made_up.method_scores(cell) + spread * (cell.seed - 43)
+
+        return chosen(board(OneMethodSeed(track="methods", name="m"), score))
+
+    assert verdict(0) == ("small+msr", "small+none", "ranked")
+    assert verdict(0.08) is None
+
+
+def test_label_sets_with_the_very_same_gap_are_not_tested():
+    def score(cell):
+        return made_up.method_scores(replace(cell, label_set="a"))
+
+    assert chosen(board(made_up.MethodStudy(track="methods", name="m"), score)) is None
+
+
+def test_equal_recipes_say_nothing_of_the_gap_that_could_be_seen():
+    assert math.isnan(board(study(6), LEVEL).detectable(Purpose.MODEL))
+
+
 def test_methods_are_ranked_without_their_upper_bounds():
     found = analyse(made_up.MethodStudy(track="methods", name="m"), made_up.method_scores)
     real, uniform = found.leaderboards

@@ -48,6 +48,9 @@ def test_a_saved_run_passes_itself_and_fails_a_tagger_that_learns_nothing(bench,
     worse = run(1e-7, *compare)
     worse.assert_outcomes(passed=6 + 1, failed=2)
     worse.stdout.fnmatch_lines(["*tiny, real: entity_f1 went from 0.9* to 0.* over 3 cells*"])
+    test = bench.path / "test.conll"
+    test.write_text(test.read_text().replace("-PER", "-LOC"))
+    run(0.01, *compare).stdout.fnmatch_lines(["*toy (test tags and types)*"])
 
 
 @needs_gpu

@@ -261,6 +261,7 @@ def test_msr_refines_a_teacher_that_is_wrong(fits):
     ]
     people = [each for each in fits.corpus.test if "B-PER" in each.tags]
     settings = {"steps": 60, "student_rate": 1e-2, "threshold": 0.3, "check_every": 10}
+    task = replace(task, _given={})  # as if the study had these labels
     assert task.baseline().score(people) < 0.3
     assert msr.msr(task, teacher_rate=1e-9, **settings).score(people) < 0.3
     assert msr.msr(task, teacher_rate=1e-2, **settings).score(people) > 0.9
@@ -272,3 +273,36 @@ def test_msr_ignores_words_of_low_confidence():
     assert msr.confident_loss(logits, labels, 0.8).item() == pytest.approx(math.log(2) / 2)
     assert msr.confident_loss(logits, labels, 0.5).item() == pytest.approx(math.log(2))
     assert msr.confident_loss(logits[1:], labels[1:], 0.8) is None
+
+
+def test_a_method_that_changes_its_task_changes_nothing_for_the_others(fits):
+    plain, changed = fits.task(), fits.task()
+    changed.settings = changed.settings.model_copy(update={"learning_rate": 1e-6})
+    changed.train = changed.train[:20]
+    assert torch.equal(weights_of(changed.baseline()), weights_of(plain.fit(plain.train)))
+    parts = plain.train[:20], plain.train[20:25]
+    found = [task.held_out(*parts) for task in (changed, replace(plain, seed=2), plain)]
+    assert np.array_equal(found[2], plain.fit(parts[0]).probabilities(parts[1]))
+    assert len({each.tobytes() for each in found}) == 3
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_each_copy_of_a_sentence_has_its_own_weight(fits, order):
+    task, right = fits.task(), fits.corpus.train
+    blank = [replace(each, tags=("O",) * len(each.words)) for each in right]
+    weights = [1] * len(right) + [0] * len(blank)
+    assert task.fit([*right, *blank][::order], weights[::order]).score(fits.corpus.test) > 0.95
+
+
+def test_changed_words_are_refused_since_they_would_not_be_read(fits):
+    task = fits.task()
+    with pytest.raises(ValueError, match="can change tags alone"):
+        task.fit([replace(each, words=("a",) * len(each.words)) for each in task.train])
+
+
+def test_notes_take_numpys_numbers(fits):
+    def counting(task):
+        task.notes["kept"] = np.int64(3)
+        return task.new_tagger()
+
+    assert fits.once("counting", counting).notes == {"kept": 3}

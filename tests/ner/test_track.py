@@ -148,7 +148,7 @@ def test_a_users_method_is_imported_searched_and_keyed_by_its_code(open_track, t
         "def empty(task):\n    return task.fit([])\n"
     )
     methods = f"""methods = [
-        {{ name = "first", import = "{module}:first", search = {{ count = [1, 130] }} }},
+        {{ name = "first", import = "{module}:first", search = {{ count = [0, 1, 130] }} }},
         {{ name = "nothing", import = "{module}:nothing" }},
         {{ name = "empty", import = "{module}:empty" }},
     ]"""

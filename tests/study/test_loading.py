@@ -201,3 +201,9 @@ def test_a_mitigation_that_no_arm_places_runs_under_every_noise(load):
     study = load("datasets = ['car']\nmitigations = ['early_stop']")
     mitigated = {cell.condition for cell in study.cells if cell.mitigation == "early_stop"}
     assert mitigated == set(study.conditions)
+
+
+def test_a_reference_of_the_other_track_is_named(tmp_path):
+    (file := tmp_path / "study.toml").write_text('track = "ner"\nreference = "wide"')
+    with pytest.raises(InputError, match="its track is tabular, not ner"):
+        load_study(file)

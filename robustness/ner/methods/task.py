@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -40,9 +40,17 @@ class Task:
     _fingerprint: str
     #: JSON values that a method wants recorded with its result. Counts, never words.
     notes: dict[str, Any] = field(default_factory=dict)
+    #: What the fingerprint stands for. A method may change its task, and shares the store.
+    _given: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.rng = random.Random(self.seed)
+        self._given = self._given or {
+            "train": tuple(self.train),
+            "types": list(self.types),
+            "settings": self.settings,
+            "seed": self.seed,
+        }
 
     @property
     def tags(self) -> list[str]:
@@ -120,8 +128,8 @@ class Task:
         """
         if not sentences:
             raise Unsupported("no training sentence is left")
-        places = (sentence.place for sentence in sentences)
-        weight_at = {} if weights is None else dict(zip(places, weights, strict=True))
+        sentences = [replace(each) for each in sentences]  # so that each copy has its own weight
+        weight_of = {} if weights is None else dict(zip(map(id, sentences), weights, strict=True))
         tagger = (start or self.new_tagger()).train()
         torch.manual_seed(self.seed)
         rng = random.Random(self.seed)
@@ -138,8 +146,8 @@ class Task:
             if step <= taken:
                 continue
             losses = cross_entropy(tagger(windows), tagger.targets(batch), reduction="none")
-            if weight_at:
-                by_word = [weight_at[each.place] for each in batch for _ in each.words]
+            if weight_of:
+                by_word = [weight_of[id(each)] for each in batch for _ in each.words]
                 losses = losses * tagger.tensor(np.array(by_word, np.float32))
             optimiser.step(losses.mean())
             if journal:
@@ -157,6 +165,8 @@ class Task:
         """
         labels = [(sentence.place, sentence.tags) for sentence in train]
         name = digest(self._fingerprint, labels, [sentence.place for sentence in predicted])
+        if any(getattr(self, key) != self._given[key] for key in ("types", "settings", "seed")):
+            name = digest(name, self.types, self.settings.model_dump(), int(self.seed))
 
         def run() -> FitRecord:
             return FitRecord({}, {"probabilities": self.fit(train).probabilities(predicted)})
@@ -165,13 +175,13 @@ class Task:
 
     def baseline(self) -> Tagger:
         """A copy of the trained baseline, which is trained only if the store has none."""
-        path = checkpoint_path(self._store, self._fingerprint)
+        path, task = checkpoint_path(self._store, self._fingerprint), replace(self, **self._given)
         with self._store.lock(f"{self._fingerprint}-checkpoint"):
-            tagger = self.new_tagger()
+            tagger = task.new_tagger()
             if (weights := read_tensors(path)) is not None:
                 tagger.load_state_dict(weights)
             else:
-                write_checkpoint(self.fit(self.train, start=tagger), path)
+                write_checkpoint(task.fit(task.train, start=tagger), path)
         torch.manual_seed(self.seed)  # what follows must not depend on which branch ran
         return tagger
 

@@ -46,6 +46,10 @@ class Tagger(nn.Module):
         self, sentences: Sequence[Sentence], rng: random.Random | None = None
     ) -> list[Window]:
         """With `rng`, context is dropped at random, as in training."""
+        if any(tuple(each.words) != self._subwords.sentences[each.place] for each in sentences):
+            raise ValueError(
+                "a tagger reads the corpus's own words: a method can change tags alone"
+            )
         places = [sentence.place for sentence in sentences]
         settings = self._settings
         return self._subwords.windows(places, settings.context, settings.sentences_per_window, rng)

@@ -32,6 +32,7 @@ class Subwords:
         self.padding = (_first_given(tokenizer.pad_token_id) or [0])[0]
         self._room = limit - len(self._opening) - len(self._closing) - 2 * len(self._separator)
 
+        self.sentences = [sentence.words for sentence in text]
         words = [word for sentence in text for word in sentence.words]
         distinct = list(dict.fromkeys(words))
         pieces = tokenizer(
