@@ -13,6 +13,7 @@ from robustness.diagnosis.rechecks import Answers, read_rounds
 from robustness.errors import InputError
 from robustness.learning.examples import Examples
 from robustness.learning.features import Rows
+from robustness.tables.names import find_columns
 from robustness.tables.openml import download_cache
 from robustness.tables.raw import Raw, as_text, is_plain
 from robustness.tables.reading import ReadOptions, inspect_table
@@ -51,6 +52,17 @@ class Evidence:
     @property
     def text_columns(self) -> list[str]:
         return [str(name) for name, column in self.table.features.items() if is_free_text(column)]
+
+    @property
+    def options_without_votes(self) -> ReadOptions:
+        """They give the same features without naming the columns of votes as such."""
+        options = self.sources.options
+        if not self.vote_columns:
+            return options
+        # Keeping wins over dropping.
+        kept = find_columns(options.keep, self.raw.columns, "--keep").difference(self.vote_columns)
+        drop = (*options.drop, *self.vote_columns)
+        return options.model_copy(update={"keep": tuple(sorted(kept)), "drop": drop})
 
     def cells(self, column: str, rows: Rows | None = None) -> list[str]:
         """As the file has them: all, or those of these data rows."""

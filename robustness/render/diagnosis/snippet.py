@@ -5,7 +5,6 @@ from typing import Any
 
 from robustness.diagnosis.choice import AUTO
 from robustness.diagnosis.diagnosis import TableDiagnosis
-from robustness.tables.names import find_columns
 
 
 def snippet(diagnosis: TableDiagnosis) -> str:
@@ -32,18 +31,13 @@ def snippet(diagnosis: TableDiagnosis) -> str:
 def _settings(diagnosis: TableDiagnosis) -> dict[str, Any]:
     evidence, recipe = diagnosis.evidence, diagnosis.choice.chosen
     sources, uses_votes = evidence.sources, recipe.mitigation == AUTO
-    reading = sources.options.as_mapping()
-    if "keep" in reading and evidence.vote_columns and not uses_votes:
-        # Keeping wins over dropping.
-        kept = find_columns(reading.pop("keep"), evidence.raw.columns, "--keep")
-        reading |= {"keep": sorted(kept.difference(evidence.vote_columns))}
+    reading = (sources.options if uses_votes else evidence.options_without_votes).as_mapping()
     optional = {
         "text": evidence.text_columns,
         "embeddings": sources.embeddings,
         "rechecked": [_absolute(path) for path in sources.rechecked],
         "votes": uses_votes and sources.votes and _absolute(sources.votes),
         "vote_columns": uses_votes and list(sources.vote_columns),
-        "drop": [*reading.get("drop", []), *([] if uses_votes else evidence.vote_columns)],
     }
     return {
         "target": str(diagnosis.table.labels.name),
