@@ -3,6 +3,7 @@
 import numbers
 import pkgutil
 import warnings
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,7 @@ def draw(kind: NoiseKind, examples: Examples, rate: float, seed: int) -> Labels:
 
     rng, offered = (
         np.random.default_rng(seed),
-        {"X": lambda: examples.features.X, "surrogate": surrogate},
+        {"X": lambda: deepcopy(examples.features.X), "surrogate": surrogate},
     )
     with global_seed(seed):
         return apply_noise(kind, examples.labels, rate, rng, examples.classes, offered, {})

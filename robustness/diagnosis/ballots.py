@@ -124,8 +124,8 @@ def _from_file(sheet: Sheet, source: Raw, remarks: Remarks) -> Ballots:
 
 def _is_long(sheet: Sheet, voter: str | None, vote: str | None, rows: Rows) -> bool:
     """Where no column is named for the votes, one called `rule` may hold that source's own."""
-    if not (voter and vote):
-        return False
+    if not (voter and vote) or len(words(voter)) > 1:
+        return bool(voter and vote)
     found = rows != MISSING
     if sheet.column(*_VOTES, str(sheet.table.labels.name)) or pd.Index(rows[found]).has_duplicates:
         return True

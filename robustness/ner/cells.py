@@ -1,5 +1,6 @@
 """Run one cell: its clean twin, its fit, its metrics, its record."""
 
+from copy import deepcopy
 from dataclasses import asdict, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from robustness.ner.data.corpus import Corpus, tags_of
 from robustness.ner.data.noisy_tags import NoisyTags
 from robustness.ner.metrics import entity_f1
 from robustness.ner.scoring import score_predictions
-from robustness.ner.track import NerTrack
+from robustness.ner.track import SCORED_BY, NerTrack
 from robustness.store.configs import TunedConfig
 from robustness.store.provenance import provenance
 from robustness.store.records import CellRecord, Details
@@ -65,7 +66,7 @@ def _measure(track: NerTrack, cell: Cell, fits: "TaggerFits", config: TunedConfi
         split=corpus.text_digest,
         flips=labels.digest,
         fits=[fit.name],
-        versions=track.versions(cell) | {f"{cell.dataset} (test tags and types)": scored_by[:10]},
+        versions=track.versions(cell) | {f"{cell.dataset} {SCORED_BY}": scored_by[:10]},
         details=Details(**details),
         provenance=provenance(),
     )
@@ -85,7 +86,9 @@ def _fit(track: NerTrack, cell: Cell, fits: "TaggerFits") -> "TaggerFit":
     tried, refusals = [], []
     for params in part.candidates:
         try:
-            tried.append((fits.once(digest(code, params), partial(method, **params)), params))
+            tried.append(
+                (fits.once(digest(code, params), partial(method, **deepcopy(params))), params)
+            )
         except Unsupported as error:
             refusals.append(error)
     if not tried:

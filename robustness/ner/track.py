@@ -31,6 +31,10 @@ if TYPE_CHECKING:
     from robustness.ner.model.encoder import Backbone
 
 _START_FROM_BASELINE = ("msr", "extra_clean_data")
+#: Among a record's versions, after the corpus's name.
+SCORED_BY = "(test tags and types)"
+#: Raise it when a task behaves otherwise in a way that only users' own methods can meet.
+_OWN_METHODS = {"task (method)": "2"}
 
 
 class NerTrack:
@@ -55,7 +59,10 @@ class NerTrack:
         return self.workspace.store.read_cell(cell.key, self.fingerprint(cell, config))
 
     def amended(self, cell: Cell, record: CellRecord) -> CellRecord:
-        return record
+        """A record outlasts the renaming of its corpus."""
+        name = f"{cell.dataset} {SCORED_BY}"
+        versions = {name if SCORED_BY in key else key: v for key, v in record.versions.items()}
+        return replace(record, versions=versions)
 
     def prepare(self, cells: Sequence[Cell]) -> None:
         if not cells:
@@ -165,6 +172,8 @@ class NerTrack:
 
     @staticmethod
     def libraries(method: Method) -> dict[str, str]:
+        if method.import_path:
+            return _OWN_METHODS
         uses_cleanlab = method.shipped_name == "confident_learning"
         return {"cleanlab": installed_version("cleanlab")} if uses_cleanlab else {}
 

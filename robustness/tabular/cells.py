@@ -1,7 +1,9 @@
 """Run one cell: its clean twin, its fit, its metrics, its record."""
 
+from copy import deepcopy
 from dataclasses import replace
 from math import isclose
+from typing import Any
 
 from robustness.learning.aided.checker import Checker
 from robustness.learning.metrics import macro_scores
@@ -54,7 +56,9 @@ def _measure(
     training = _training(track, cell, split, noisy_labels, config)
     if part := track.study.mitigations_by_name.get(cell.mitigation):
         offered = {"check": Checker(split.train.labels, part.checks)} if part.checks else {}
-        predictor = training.run(load_part(part, track.study.file), **offered, **part.params)
+        predictor = training.run(
+            load_part(part, track.study.file), **offered, **deepcopy(part.params)
+        )
     else:
         predictor = training.fit()
     methods = WHOLE_GROUPS if training.used_folds and dataset.split != "stratified" else {}
@@ -105,9 +109,15 @@ def _training(
     watched = track.has_mitigations(cell, split.train.classes)
     part = track.study.mitigations_by_name.get(cell.mitigation)
     votes = split.dataset.votes[split.rows.train] if part and part.votes else None
+    # Copied, since a mitigation may change them in place and other cells share the split.
+    own: dict[str, Any] = {
+        "labels": noisy_labels.train,
+        "groups": split.train.groups,
+        "times": split.train.times,
+    }
     return StoredTraining(
         track.trainer(cell, config.params),
-        replace(split.train, labels=noisy_labels.train, votes=votes),
+        replace(split.train, votes=votes, **deepcopy(own)),
         replace(split.validation, labels=noisy_labels.validation) if watched else None,
         noisy_labels.realised_rate,
         track.study.pilot_trees,

@@ -4,6 +4,7 @@ A noise kind takes the labels (0 to K-1), the rate and a generator. It may also 
 as parameters, for `classes` (K), `X` (the rows' features) and `surrogate` (their probabilities).
 """
 
+import copy
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -103,7 +104,7 @@ def apply_noise(
     asked = {
         name: offered[name]() for name in inspect.signature(kind).parameters if name in offered
     }
-    noisy = np.asarray(kind(labels.copy(), rate, rng, **asked, **params))
+    noisy = np.asarray(kind(labels.copy(), rate, rng, **asked, **copy.deepcopy(params)))
     if noisy.shape != labels.shape or not np.isin(noisy, np.arange(classes)).all():
         raise InputError(f"a noise kind must return one label from 0 to {classes - 1} for each row")
     return noisy.astype(np.int64)

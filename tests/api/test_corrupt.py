@@ -81,3 +81,12 @@ def test_instance_noise_flips_the_rows_near_the_boundary():
 def test_bad_arguments_are_refused_by_name(arguments, message):
     with pytest.raises(ValueError, match=message):
         robustness.corrupt(**{"y": WORDS} | arguments)
+
+
+def test_a_noise_function_cannot_change_the_callers_rows():
+    def blanking(labels, rate, rng, X):
+        X[:] = 0
+        return labels
+
+    robustness.corrupt(WORDS, blanking, 0.2, X=(X := np.ones((60, 2))))
+    assert X.all()

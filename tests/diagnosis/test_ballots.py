@@ -178,9 +178,10 @@ def test_a_source_may_be_called_rule(evidence_of, names, keys):
     [
         {"worker": np.arange(200) % 2, "opinion": ANN},
         {"worker": TRUTH, "label": ANN},
+        {"worker_id": TRUTH, "opinion": ANN},
         {"rule": ANN, "output": ANN},
     ],
-    ids=["in turns", "one for each class", "named after their votes"],
+    ids=["in turns", "one for each class", "by id", "named after their votes"],
 )
 def test_annotators_may_be_numbered_like_the_classes(evidence_of, columns):
     assert list(evidence_of(TABLE, TABLE[["id"]].assign(**columns)).ballots) == ["0", "1"]

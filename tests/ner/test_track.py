@@ -227,3 +227,20 @@ assert all(track.work(cell).fits and not track.stored(cell) for cell in study.ce
 assert not {{"torch", "transformers"}} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_method_may_empty_its_params_and_its_corpus_be_renamed(tmp_path, encoder):
+    (tmp_path / "popping.py").write_text(
+        "def method(task, options):\n"
+        "    tagger = task.fit(task.train[: options.pop('count')])\n"
+        "    assert len(tagger.probabilities(iter(task.train[:1]))) == len(task.train[0].words)\n"
+        "    return tagger\n"
+    )
+    own = '{ name = "own", import = "popping:method", params = { options = { count = 9 } } }'
+    text = toy.study_text(encoder, f"methods = [{own}]", "epochs = 1").replace("[1]", "[1, 2]")
+    track = toy.open_track(toy.write_corpus(tmp_path), text)
+    for cell in track.study.cells:
+        toy.run(track, cell)
+    renamed = toy.open_track(tmp_path, text.replace('"toy"', '"news"'))
+    cell = toy.find_cell(renamed, "own")
+    assert "news (test tags and types)" in renamed.amended(cell, renamed.stored(cell)).versions

@@ -94,3 +94,41 @@ def test_the_time_left_is_called_a_guess_while_a_model_of_unknown_speed_remains(
     assert load.status(1, 1).endswith("(a guess: the speed of knn is unknown)")
     load.finish(track.study.cells[1])
     assert load.status(1, 1).endswith(" left")
+
+
+GREEDY = """
+from sklearn.tree import DecisionTreeClassifier
+
+def tree(options):
+    return DecisionTreeClassifier(max_depth=options.pop("depth"))
+
+def noise(labels, rate, rng, options):
+    labels[: options.pop("rows")] = 0
+    return labels
+
+def mitigation(training, options):
+    options.pop("anything")
+    fit = training.fit()
+    training.examples.groups[:] = 0
+    training.examples.labels[:] = 0
+    return fit
+"""
+
+
+def test_parts_that_change_what_they_are_given_reach_no_other_cell(make_track, tmp_path):  # noqa: F811
+    def part(name, **options):
+        return {"name": f"own_{name}", "import": f"greedy:{name}", "params": {"options": options}}
+
+    (tmp_path / "greedy.py").write_text(GREEDY)
+    frame, truth = blobs([100, 100], apart=3)
+    frame.assign(unit=np.arange(200) // 5, y=truth).to_csv(tmp_path / "t.csv", index=False)
+    track = make_track(
+        datasets=[{"name": "t", "file": "t.csv", "target": "y", "read": {"group_column": "unit"}}],
+        models=[part("tree", depth=2)],
+        noise=[part("noise", rows=20)],
+        mitigations=[part("mitigation", anything=1)],
+        seeds=[1, 2],
+    )
+    records = run_all(track).values()
+    assert len({record.flips for record in records}) == 2 * 2  # two seeds, clean and noisy
+    assert track.split(track.study.cells[-1]).train.groups.any()

@@ -193,7 +193,7 @@ class UserLearner(EstimatorLearner):
         return estimator
 
     def _create(self, params: Mapping[str, Any]) -> Any:
-        source = self._load()
+        source, params = self._load(), copy.deepcopy(params)
         if isinstance(source, type) or not hasattr(source, "fit"):
             return source(**params)
         estimator = untrained(source)

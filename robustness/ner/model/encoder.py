@@ -86,7 +86,9 @@ class Backbone:
     def new_encoder(self) -> nn.Module:
         if self._pretrained is not None:
             return copy.deepcopy(self._pretrained)
-        return self._cut_down(transformers.AutoModel.from_config(self._config, dtype=torch.float32))
+        return self._cut_down(
+            transformers.AutoModel.from_config(copy.deepcopy(self._config), dtype=torch.float32)
+        )
 
     def _load(self, source: str, options: dict[str, Any]) -> nn.Module:
         model, report = transformers.AutoModel.from_pretrained(

@@ -46,6 +46,7 @@ class Tagger(nn.Module):
         self, sentences: Sequence[Sentence], rng: random.Random | None = None
     ) -> list[Window]:
         """With `rng`, context is dropped at random, as in training."""
+        sentences = list(sentences)
         if any(tuple(each.words) != self._subwords.sentences[each.place] for each in sentences):
             raise ValueError(
                 "a tagger reads the corpus's own words: a method can change tags alone"
