@@ -12,7 +12,7 @@ from robustness.analysis.verdicts import Verdict
 class Recommendation:
     #: Its `first` is the recipe to use. It is tentative unless its verdict is "ranked".
     lead: RecipeLead
-    #: The recipes that could be recommended too, and that it was not shown to beat; best first.
+    #: The recipes that it was not shown to beat, but for those told the rate; best first.
     level_with: list[RecipeName]
 
 
@@ -29,7 +29,8 @@ def recommend(board: Leaderboard) -> Recommendation | None:
     told = {entry.recipe for entry in board.entries if entry.told_the_rate}
     leads = [lead for lead in board.leads if not {lead.first, lead.second} & told]
     poor = {lead.first for lead in leads if lead.starts_poor}
-    order = [entry.recipe for entry in board.entries if entry.recipe not in told | poor]
+    untold = [entry.recipe for entry in board.entries if entry.recipe not in told]
+    order = [recipe for recipe in untold if recipe not in poor]
     standing = [e for e in leads if e.significant and e.verdict in _STANDING]
     beaten = {lead.second for lead in standing if lead.first not in poor}
     plain = next((recipe for recipe in order if recipe == recipe.plain), None)
@@ -44,8 +45,17 @@ def recommend(board: Leaderboard) -> Recommendation | None:
             rivals = established if recipe == plain else [recipe.plain, plain]
             if lead := _first_lead(board, recipe, rivals, verdict):
                 behind = {each.second for each in standing if each.first == recipe}
-                return Recommendation(lead, [r for r in order if r not in {recipe, *behind}])
+                return Recommendation(lead, [r for r in untold if r not in {recipe, *behind}])
     return None
+
+
+def passed_over(board: Leaderboard) -> RecipeLead | None:
+    """Where the best recipe with a lead that stands starts poor, the comparison that shows it."""
+    told = {entry.recipe for entry in board.entries if entry.told_the_rate}
+    leads = [lead for lead in board.leads if not {lead.first, lead.second} & told]
+    leaders = {lead.first for lead in leads if lead.significant and lead.verdict in _STANDING}
+    best = next((entry.recipe for entry in board.entries if entry.recipe in leaders), None)
+    return next((lead for lead in leads if lead.first == best and lead.starts_poor), None)
 
 
 _STANDING = (Verdict.RANKED, Verdict.NOT_CHECKED)

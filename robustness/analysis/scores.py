@@ -33,7 +33,8 @@ class Trial(NamedTuple):
 class Pooling:
     """Some trials, averaged into the rows that a test counts as independent.
 
-    Those are datasets. Within one dataset they are its label sets, and within one of those, seeds.
+    Those are datasets, and within one dataset seeds. A corpus's label sets come between, as in
+    NoiseBench. A table's do not: they share the luck of a few test rows.
     """
 
     trials: Mask
@@ -53,7 +54,7 @@ class Pooling:
 
 class ScoreSheet:
     def __init__(self, results: Results, noise: str) -> None:
-        self.noise = noise
+        self.noise, self._counts_label_sets = noise, results.study.compares == "mitigation"
         conditions = [each for each in results.study.conditions if each.noise == noise]
         arms = _arms([result for each in conditions for result in results.under(each)])
         tuned = {
@@ -175,6 +176,8 @@ class ScoreSheet:
                 "label set": [f"{trial.dataset} / {trial.label_set}" for trial in chosen],
                 SEED: [f"{trial.dataset} seed {trial.seed}" for trial in chosen],
             }
+            if not self._counts_label_sets:
+                del namings["label set"]
             noun = next((noun for noun, names in namings.items() if len(set(names)) > 1), SEED)
             rows = tuple(sorted(set(namings[noun])))
             members = np.array(rows)[:, None] == np.array(namings[noun])

@@ -122,9 +122,9 @@ def missed_rates(results: Results) -> dict[Condition, dict[str, float]]:
 
 
 def undefined_metrics(results: Results) -> Counter[tuple[str, str, str]]:
-    """Noisy cells by (metric, model, reason)."""
+    """Noisy cells by (metric, recipe, reason)."""
     return Counter(
-        (metric, result.cell.model, reason)
+        (metric, str(result.recipe), reason)
         for result in results.finished
         if result.cell.noise != CLEAN
         for metric, reason in result.record.details.undefined.items()

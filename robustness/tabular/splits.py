@@ -1,5 +1,6 @@
 """60/20/20 splits: stratified, by group, or in time."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,6 +11,7 @@ from robustness.errors import InputError
 from robustness.learning.examples import Examples
 from robustness.learning.features import Rows, array_digest
 from robustness.store.records import DatasetFacts
+from robustness.tables.remarks import listed
 
 if TYPE_CHECKING:
     from robustness.tabular.dataset import LoadedDataset
@@ -84,11 +86,19 @@ class Split:
             classes=examples.classes,
             majority=float(np.bincount(examples.labels).max() / len(examples)),
             notes=list(table.notes),
-            warnings=[*table.warnings, *([_ONE_SPLIT] if timed else [])],
+            warnings=[*table.warnings, *([_ONE_SPLIT] if timed else []), *self._untaught()],
             train_rows=len(self.rows.train),
             test_rows=len(self.rows.test),
             split="time" if timed else "grouped" if grouped else "stratified",
         )
+
+    def _untaught(self) -> Iterator[str]:
+        labels = self.dataset.table.labels
+        if unseen := set(labels.iloc[self.rows.test]) - set(labels.iloc[self.rows.train]):
+            yield (
+                f"The test rows hold {listed(sorted(map(str, unseen)))}, which no training row "
+                "has. That lowers every model's score."
+            )
 
 
 _ONE_SPLIT = (

@@ -8,6 +8,7 @@ from robustness.analysis.advice import recommend
 from robustness.analysis.families import Purpose
 from robustness.analysis.results import RecipeName
 from robustness.analysis.verdicts import Outcome, Verdict
+from robustness.render.study.board_text import answers
 from robustness.store.records import Details, Provenance
 from tests.analysis import made_up
 from tests.analysis.made_up import BREAKS, MODELS, NOISY, absent, analyse, scores, study
@@ -245,6 +246,9 @@ def test_a_poor_start_is_not_preferred_even_at_the_top(outcome):
     assert order(found.leaderboards[0])[0] == "bayes+none"
     advice = None if outcome is stored else ("catboost+none", "dummy+none", "ranked")
     assert (chosen(found.leaderboards[0]), found.confirmed) == (advice, {})
+    [answer] = answers(found.leaderboards, "F1")
+    reason = "bayes+none has a lead, but on clean labels its model is 0.180 behind"
+    assert (reason in answer.text) == (advice is None)
 
 
 @pytest.mark.parametrize(("draw", "leads"), [("shared", 0), ("per_dataset", 3)])
@@ -295,6 +299,22 @@ def test_a_method_on_one_seed_must_clear_the_noise_floor_of_its_baselines_seeds(
 
     assert verdict(0) == ("small+msr", "small+none", "ranked")
     assert verdict(0.08) is None
+
+
+@pytest.mark.parametrize("label_sets", ["ab", "abcdefg"])
+def test_label_sets_of_one_table_are_no_independent_evidence(label_sets):
+    class OneTable(made_up.MethodStudy):
+        compares = "model"
+
+        def grid(self):
+            return [cell for cell in super().grid() if cell.label_set in label_sets]
+
+    def score(cell):
+        return made_up.method_scores(cell) + (cell.mitigation == "msr") * (cell.seed - 43) / 1000
+
+    lead = recommend(board(OneTable(track="methods", name="m"), score)).lead
+    assert (str(lead.first), lead.noun, lead.rows) == ("small+msr", "seed", 3)
+    assert lead.verdict is Verdict.NOT_CHECKED
 
 
 def test_label_sets_with_the_very_same_gap_are_not_tested():

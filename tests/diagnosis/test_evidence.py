@@ -118,3 +118,12 @@ def test_votes_that_are_also_in_x_get_a_warning():
         robustness.diagnose(frame, truth, votes=frame[["ann"]].astype("Int64"))
     frame.columns = pd.MultiIndex.from_product([frame.columns, ["mean"]])
     assert robustness.diagnose(frame, truth, votes=truth[:, None]).noise_rate < 0.2
+
+
+def test_long_names_of_classes_stay_apart_in_the_terminal():
+    frame, truth = blobs([60, 60], apart=5)
+    names = np.array([f"Customer support / Billing / {end}" for end in ("Refund", "Invoice")])
+    frame.assign(label=names[truth]).to_csv("t.csv", index=False)
+    printed = diagnose("t.csv", "--target", "label")
+    assert "/ Refund" in printed
+    assert "/ Invoice" in printed

@@ -169,6 +169,17 @@ def test_a_model_that_ran_on_two_devices_on_one_dataset_is_named(on_gpu, is_said
     assert ("cells of catboost on one dataset come from a CPU and a GPU" in page) == is_said
 
 
+@pytest.mark.parametrize("labels", ["clean", "real"])
+def test_a_validation_score_on_noisy_labels_is_not_called_clean(labels):
+    def outcome(cell, made):
+        return replace(made, details=Details(tuning={"validation_score": 0.6}))
+
+    grid = study(2)
+    grid = grid.model_copy(update={"tuning": grid.tuning.model_copy(update={"labels": labels})})
+    page = to_markdown(report(analyse(grid, outcome=outcome)))
+    assert ("Clean validation" in page) == (labels == "clean")
+
+
 SMALL = {
     "one cell a condition": lambda: lifelike(study(1, seeds=[42], models=["catboost"], arms=ARMS)),
     "one dataset": lambda: lifelike(study(1, arms=ARMS)),

@@ -132,3 +132,13 @@ def test_parts_that_change_what_they_are_given_reach_no_other_cell(make_track, t
     records = run_all(track).values()
     assert len({record.flips for record in records}) == 2 * 2  # two seeds, clean and noisy
     assert track.split(track.study.cells[-1]).train.groups.any()
+
+
+def test_a_class_that_starts_after_the_training_rows_is_named(make_track, tmp_path):  # noqa: F811
+    frame, truth = blobs([100, 100], apart=3)
+    labels = np.where(np.arange(200) >= 185, "new", truth.astype(str))
+    frame.assign(day=range(200), y=labels).to_csv(tmp_path / "t.csv", index=False)
+    for read in ({"time_column": "day"}, {}):
+        track = make_track(datasets=[{"name": "t", "file": "t.csv", "target": "y", "read": read}])
+        said = " ".join(track.split(track.study.cells[0]).facts.warnings)
+        assert ("hold 'new', which no training row has" in said) == bool(read)

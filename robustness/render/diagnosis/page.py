@@ -20,6 +20,7 @@ from robustness.render.formats.document import (
     Tone,
 )
 from robustness.render.formats.pictures import COLOURS
+from robustness.render.formats.terminal import shortened_within
 from robustness.tables.remarks import counted, quoted
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ def _choice(diagnosis: TableDiagnosis) -> list[Block]:
 
 def _rate_figure(noise: NoiseSummary) -> Figure:
     shown = tables.noisiest_first(noise)[:_MOST_DRAWN_CLASSES]
-    names = ["all rows", *(quoted(each.name[:30]) for each in shown)]
+    names = ["all rows", *(quoted(shortened_within(each.name, 30)) for each in shown)]
     rates = [noise.rate, *(each.rate for each in shown)]
 
     def draw(canvas: "Canvas") -> None:

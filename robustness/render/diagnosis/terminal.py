@@ -56,7 +56,7 @@ def wrap(sentence: str, indent: str = "") -> list[str]:
 
 def _table(table: TextTable, rest: str, longest: int) -> list[str]:
     columns, *rows = (
-        [terminal.shortened(str(cell), longest) for cell in row]
+        [terminal.shortened_within(str(cell), longest) for cell in row]
         for row in (table.columns, *table.rows[:_MOST_ROWS])
     )
     lines = terminal.table_lines(TextTable(columns, rows), len(_INDENT) + 2)

@@ -46,6 +46,12 @@ def shortened(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 3]}..."
 
 
+def shortened_within(text: str, width: int) -> str:
+    """Long names of classes tend to start alike."""
+    head = width // 3
+    return text if len(text) <= width else f"{text[:head]}...{text[head + 3 - width :]}"
+
+
 def _printable(text: str) -> str:
     """Users' names pass through here, and must not move the cursor."""
     return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -42,6 +42,8 @@ def leaderboard_dots(boards: Sequence[Leaderboard], score: str) -> Figure:
         f"Mean {score} under noise (dot) and of the same model on clean labels (ring), in the "
         "observed order. Green is recommended."
     )
+    if any(len(board.entries) > _MOST_RECIPES for board in boards):
+        caption += f" Each board shows its best {_MOST_RECIPES}."
     caption = " ".join([caption, *board_text.mark_notes(boards)])
     size = (
         (_indent(lines) + _DOTS_WIDTH + _BOARD_GAP) * len(lines[0]),

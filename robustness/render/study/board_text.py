@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from robustness.analysis.advice import Recommendation, recommend
+from robustness.analysis.advice import Recommendation, passed_over, recommend
 from robustness.analysis.families import Purpose
 from robustness.analysis.leaderboard import BoardEntry, Leaderboard, RecipeLead
 from robustness.analysis.results import RecipeName
@@ -144,6 +144,12 @@ def _no_advice(board: Leaderboard) -> tuple[str, Tone]:
         outcome, reason = max(obstacles, key=lambda each: each.outcome.gravity)
         tone: Tone = "neutral" if outcome.verdict is Verdict.NOT_CHECKED else "bad"
         return f"nothing was tested: {reason}.", tone
+    if poor := passed_over(board):
+        return (
+            f"no recipe is recommended. {poor.first} has a lead, but on clean labels its model is "
+            f"{number(-poor.clean_gap)} behind that of {poor.second}, and under noise only "
+            f"{number(poor.gap.mean)} ahead."
+        ), "warning"
     stopped = [lead for lead in board.leads if lead.significant and lead.doubts]
     if stopped and not any(lead.verdict is Verdict.RANKED for lead in board.leads):
         lead = min(stopped, key=lambda each: each.p)

@@ -108,8 +108,8 @@ def degradation_curves(rankings: Sequence[Ranking], score: str) -> Figure:
     )
     caption = (
         f"Clean {score} minus noisy {score}; lower is better. Bars are 95% intervals over "
-        "datasets (on one dataset, over seeds). The tests are paired, so bars can overlap where "
-        "a difference is significant."
+        "datasets or label sets, and with only one over seeds. The tests are paired, so bars can "
+        "overlap where a difference is significant."
     )
     grid = _PanelGrid(list(panels), names, f"{score} lost")
     return Figure.of("degradation", caption, grid.size, partial(_draw_curves, grid, panels))

@@ -20,8 +20,8 @@ _DIAGNOSTICS = {
     "importance_stability": "Importance stability: Spearman's rho with the clean fit.",
 }
 _UNADJUSTED = (
-    "The tests are Wilcoxon's (the corrected t-test on one dataset), outside the report's error "
-    "rate, so no conclusion rests on them."
+    "The tests are Wilcoxon's (the corrected t-test on a single set of labels), outside the "
+    "report's error rate, so no conclusion rests on them."
 )
 _EFFECT_COLUMNS = ("95% interval", "Ahead on", "p", "After Holm")
 

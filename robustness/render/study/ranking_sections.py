@@ -48,8 +48,9 @@ def rankings_section(analysis: Analysis, rankings: Sequence[Ranking]) -> Chapter
     introduction = (
         f"The paper's rule ranks {contender_noun(analysis)}s by the {score} that they lose, in "
         "each condition alone: Friedman, then Nemenyi. Two contenders take Wilcoxon's test, "
-        "and one dataset the corrected t-test. ranking.csv has its verdicts. Here, one that does "
-        f'not also pass at this report\'s error rate reads "{verdict_text.NOT_CONFIRMED}".'
+        "and a single set of labels the corrected t-test. ranking.csv has its verdicts. Here, one "
+        "that does not also pass at this report's error rate reads "
+        f'"{verdict_text.NOT_CONFIRMED}".'
     )
     blocks: list[Block] = [Paragraph(introduction), charts.degradation_curves(rankings, score)]
     blocks.append(_tests_table(analysis, rankings))
@@ -87,8 +88,8 @@ def ranking_table(analysis: Analysis, rankings: Sequence[Ranking]) -> TextTable:
     columns = ["Condition", contender_noun(analysis).capitalize(), "Degradation", "95% interval"]
     columns += ["Mean rank", score, "Mean rank", "Wins", "p", "Verdict", "Confirmed over"]
     caption = (
-        f"The observed order. Wins count the datasets with the highest noisy {score}; "
-        "p is the test on degradation. Only the last column is a conclusion."
+        f"The observed order. Wins count the datasets or label sets with the highest noisy "
+        f"{score}; p is the test on degradation. Only the last column is a conclusion."
     )
     return TextTable(columns, rows, caption)
 
@@ -212,4 +213,6 @@ def _default_arm_table(rankings: Sequence[Ranking], score: str) -> TextTable:
             means = (f"{name} {number(lost)} ({number(kept)})" for name, lost, kept in sides)
             rows.append([str(ranking.condition), str(len(damage.blocks)), ", ".join(means)])
     caption = "The default-parameter arm."
-    return TextTable(["Condition", "Datasets", f"Degradation (and noisy {score})"], rows, caption)
+    return TextTable(
+        ["Condition", "Sets of labels", f"Degradation (and noisy {score})"], rows, caption
+    )

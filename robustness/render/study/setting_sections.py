@@ -35,6 +35,10 @@ def setting_sections(analysis: Analysis) -> Iterator[Chapter]:
             yield Chapter(title, blocks)
 
 
+def _tunes_on_real_labels(analysis: Analysis) -> bool:
+    return getattr(getattr(analysis.study, "tuning", None), "labels", None) == "real"
+
+
 def _start_and_tuning(analysis: Analysis) -> Iterator[Block]:
     starts = setting.starts(analysis.results) if analysis.study.compares == "model" else []
     sides = {
@@ -49,6 +53,8 @@ def _start_and_tuning(analysis: Analysis) -> Iterator[Block]:
             for start, row in zip(starts, scores, strict=True)
         ]
         caption = f"Clean {side} {analysis.study.score_name}."
+        if side == "validation" and _tunes_on_real_labels(analysis):
+            caption = f"Validation {analysis.study.score_name} against the noisy labels."
         if not math.isnan(spread := setting.mean_spread(scores)):
             caption += f" The best and the worst model are {number(spread)} apart on average."
         yield TextTable(["Dataset", *names, "Spread"], rows, caption)
@@ -108,7 +114,9 @@ def _absences(analysis: Analysis) -> Iterator[Block]:
         yield TextTable(["Status", "Reason", "Cells", "Which"], rows)
     if undefined := setting.undefined_metrics(analysis.results):
         rows = [[*key, f"{count:,}"] for key, count in undefined.items()]
-        yield TextTable(["Metric", "Model", "Reason", "Cells"], rows, "Metrics that are undefined.")
+        yield TextTable(
+            ["Metric", "Recipe", "Reason", "Cells"], rows, "Metrics that are undefined."
+        )
 
 
 def _provenance(analysis: Analysis) -> Iterator[Block]:
