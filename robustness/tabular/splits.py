@@ -11,7 +11,6 @@ from robustness.errors import InputError
 from robustness.learning.examples import Examples
 from robustness.learning.features import Rows, array_digest
 from robustness.store.records import DatasetFacts
-from robustness.tables.remarks import listed
 
 if TYPE_CHECKING:
     from robustness.tabular.dataset import LoadedDataset
@@ -93,8 +92,11 @@ class Split:
         )
 
     def _untaught(self) -> Iterator[str]:
+        from robustness.tables.remarks import listed  # stored results need no reader of tables
+
         labels = self.dataset.table.labels
-        if unseen := set(labels.iloc[self.rows.test]) - set(labels.iloc[self.rows.train]):
+        taught, _, tested = (set(labels.iloc[rows].unique()) for rows in self.rows)
+        if unseen := tested - taught:
             yield (
                 f"The test rows hold {listed(sorted(map(str, unseen)))}, which no training row "
                 "has. That lowers every model's score."
