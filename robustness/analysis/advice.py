@@ -26,12 +26,10 @@ def recommend(board: Leaderboard) -> Recommendation | None:
     """
     if board.incomplete:
         return None
-    told = {entry.recipe for entry in board.entries if entry.told_the_rate}
-    leads = [lead for lead in board.leads if not {lead.first, lead.second} & told]
+    untold, leads = _without_the_told(board)
     poor = {lead.first for lead in leads if lead.starts_poor}
-    untold = [entry.recipe for entry in board.entries if entry.recipe not in told]
     order = [recipe for recipe in untold if recipe not in poor]
-    standing = [e for e in leads if e.significant and e.verdict in _STANDING]
+    standing = list(filter(_stands, leads))
     beaten = {lead.second for lead in standing if lead.first not in poor}
     plain = next((recipe for recipe in order if recipe == recipe.plain), None)
     candidates = order[: order.index(plain) + 1] if plain else order
@@ -51,14 +49,24 @@ def recommend(board: Leaderboard) -> Recommendation | None:
 
 def passed_over(board: Leaderboard) -> RecipeLead | None:
     """Where the best recipe with a lead that stands starts poor, the comparison that shows it."""
-    told = {entry.recipe for entry in board.entries if entry.told_the_rate}
-    leads = [lead for lead in board.leads if not {lead.first, lead.second} & told]
-    leaders = {lead.first for lead in leads if lead.significant and lead.verdict in _STANDING}
-    best = next((entry.recipe for entry in board.entries if entry.recipe in leaders), None)
+    untold, leads = _without_the_told(board)
+    leaders = {lead.first for lead in leads if _stands(lead)}
+    best = next((recipe for recipe in untold if recipe in leaders), None)
     return next((lead for lead in leads if lead.first == best and lead.starts_poor), None)
 
 
 _STANDING = (Verdict.RANKED, Verdict.NOT_CHECKED)
+
+
+def _stands(lead: RecipeLead) -> bool:
+    return lead.significant and lead.verdict in _STANDING
+
+
+def _without_the_told(board: Leaderboard) -> tuple[list[RecipeName], list[RecipeLead]]:
+    """The recipes that are not told the true rate, best first, and the leads among them."""
+    told = {entry.recipe for entry in board.entries if entry.told_the_rate}
+    untold = [entry.recipe for entry in board.entries if entry.recipe not in told]
+    return untold, [lead for lead in board.leads if not {lead.first, lead.second} & told]
 
 
 def _first_lead(

@@ -86,17 +86,17 @@ def _from_file(sheet: Sheet, source: Raw, remarks: Remarks) -> Ballots:
     voter = next(filter(_names_voters, others), None)
     rest = [name for name in others if name != voter]
     vote = sheet.column(*_VOTES, target) or (rest[0] if len(rest) == 1 else None)
-    in_order = _in_order(raw, sheet.table)
+    lines = np.arange(len(raw.lines))
+    rows = sheet.rows(lines, file_rows) if sheet.keys else _in_order(raw, sheet.table)
+    is_long = voter and vote and _is_long(sheet, voter, vote, rows)
     if sheet.keys:
-        rows = sheet.rows(np.arange(len(raw.lines)), file_rows)
         sheet.require_a_match(rows)
         if (absent := rows == MISSING).any():
             remarks.warnings.append(
                 f"Left out {counted(absent.sum(), 'line')} about rows that are not among those "
                 f"diagnosed; the first is {raw.where(int(absent.argmax()))}."
             )
-    elif len(raw.lines) == file_rows and not _is_long(sheet, voter, vote, in_order):
-        rows = in_order
+    elif len(raw.lines) == file_rows and not is_long:
         sheet.require_order_of(source, remarks)
         remarks.notes.append("Its lines were matched to the table's rows in order.")
     else:
@@ -105,7 +105,7 @@ def _from_file(sheet: Sheet, source: Raw, remarks: Remarks) -> Ballots:
             f"{listed(raw.columns)}. Only a file with a column for each annotator and votes on all "
             f"{file_rows:,} rows can do without."
         )
-    if voter and vote and _is_long(sheet, voter, vote, rows):
+    if voter and vote and is_long:
         return _long(sheet, voter, _vote_column(sheet, voter, vote, rows), rows, remarks)
     if (again := pd.Index(rows).duplicated() & (rows != MISSING)).any():
         raise InputError(
@@ -122,12 +122,11 @@ def _from_file(sheet: Sheet, source: Raw, remarks: Remarks) -> Ballots:
     return _wide(sheet, [name for name in others if name not in unwanted], rows, remarks)
 
 
-def _is_long(sheet: Sheet, voter: str | None, vote: str | None, rows: Rows) -> bool:
+def _is_long(sheet: Sheet, voter: str, vote: str, rows: Rows) -> bool:
     """Where no column is named for the votes, one called `rule` may hold that source's own."""
-    if not (voter and vote) or len(words(voter)) > 1:
-        return bool(voter and vote)
+    is_named = len(words(voter)) > 1 or sheet.column(*_VOTES, str(sheet.table.labels.name))
     found = rows != MISSING
-    if sheet.column(*_VOTES, str(sheet.table.labels.name)) or pd.Index(rows[found]).has_duplicates:
+    if is_named or pd.Index(rows[found]).has_duplicates:
         return True
     names, votes = (sheet.codes(each, _ABSTAINS).clip(MISSING)[found] for each in (voter, vote))
     labels = sheet.table.labels.cat.codes.to_numpy()[rows[found]]

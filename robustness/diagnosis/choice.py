@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import repeat
 from typing import Any, Literal
 
@@ -34,6 +34,8 @@ _RESAMPLES, _ENOUGH_CHECKS = 400, 50
 #: Of the way from guessing to a perfect score.
 _LITTLE_LEARNED = 0.1
 
+Witness = Literal["labels", "checked rows"]
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -60,7 +62,7 @@ class Choice:
     #: Even the highest score is little more than guessing gives.
     is_near_chance: bool
     #: `auto` leads the plain recipes clearly in a score that favours it, but not on these alone.
-    unconfirmed_by: Literal["labels", "checked rows"] | None = None
+    unconfirmed_by: Witness | None = None
 
     @property
     def mitigation_helps(self) -> bool:
@@ -148,10 +150,10 @@ def choose(
     ]
     chance = 1 / examples.classes
     is_near_chance = bool(scores.max() < chance + _LITTLE_LEARNED * (1 - chance))
-    choice = Choice(recipes[chosen], candidates, len(examples), is_near_chance)
-    if not unconfirmed[is_plain].any() or (tied & ~unconfirmed)[is_plain].any():
-        return choice
-    return replace(choice, unconfirmed_by="checked rows" if len(rows) < len(examples) else "labels")
+    unconfirmed_by: Witness | None = None
+    if unconfirmed[is_plain].any() and not (tied & ~unconfirmed)[is_plain].any():
+        unconfirmed_by = "checked rows" if len(rows) < len(examples) else "labels"
+    return Choice(recipes[chosen], candidates, len(examples), is_near_chance, unconfirmed_by)
 
 
 def _is_text_alone(examples: Examples) -> bool:

@@ -80,7 +80,7 @@ class Grounds:
         high = _share_range(max(self._disputed.sum(), doubt.sum()), len(doubt))[1]
         self._proven = self._proven * _share_beyond_groups(self._proven, model.examples.groups)
         #: From the noise that overlap cannot explain, up to all disagreement with the models.
-        self.rate = _around(estimate, _unless_negligible(self._proven.mean(), high), high)
+        self.rate = rate_around(estimate, _unless_negligible(self._proven.mean(), high), high)
 
     def certainty(self, rate: Rate, rechecked: bool) -> Certainty:
         if not (self.judged.any() or rechecked):
@@ -111,7 +111,7 @@ class Grounds:
                 lowest, highest = expit(_odds(scores[rows].mean()) + shifts)
                 low, high = min(low, lowest), max(high, highest)
             ends = (found + count * np.array([low, high])) / members.sum()
-            rates.append(_around(scores[members].mean(), *ends))
+            rates.append(rate_around(scores[members].mean(), *ends))
         return rates
 
 
@@ -163,7 +163,7 @@ def own_rate(
 ) -> Rate:
     """After checks that speak for their own rows alone. The high end allows that they are fair."""
     high = max(unaided.high, aided_rate(scores, known, wrong, unaided, seed).high)
-    return _around(np.where(known, wrong, scores).mean(), max(unaided.low, wrong.mean()), high)
+    return rate_around(np.where(known, wrong, scores).mean(), max(unaided.low, wrong.mean()), high)
 
 
 def _unless_negligible(low: float, high: float) -> float:
@@ -177,5 +177,5 @@ def _share_range(hits: float, rows: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _around(estimate: float, low: float, high: float) -> Rate:
+def rate_around(estimate: float, low: float, high: float) -> Rate:
     return Rate(float(estimate), float(min(low, estimate)), float(max(high, estimate)))

@@ -105,7 +105,7 @@ def _from_sheet(path: Path, corpus: TaggedCorpus, remarks: Remarks) -> Iterator[
             f"it needs the columns {SENTENCE!r}, counting from 0, and {CHECKED!r}, with the right "
             f"tag of each of its words. The columns are {listed(raw.columns)}."
         )
-    texts = [loosely(" ".join(words)) for words in corpus.words.sentences]
+    texts = [loosely(" ".join(each)) for each in corpus.words.sentences] if "text" in cells else []
     every_text = set(texts)
     for line, (number, answer) in enumerate(zip(cells[SENTENCE], cells[CHECKED], strict=True)):
         if not answer:
@@ -113,7 +113,11 @@ def _from_sheet(path: Path, corpus: TaggedCorpus, remarks: Remarks) -> Iterator[
         where = raw.where(line)
         sentence = _sentence(number, len(corpus.labels), where)
         # A text that is no sentence at all may just have been rewritten by a spreadsheet.
-        if "text" in cells and texts[sentence] != loosely(cells["text"][line]) in every_text:
+        if (
+            texts
+            and (text := loosely(cells["text"][line])) in every_text
+            and text != texts[sentence]
+        ):
             raise InputError(
                 f"{where}: 'text' is not sentence {sentence} of the corpus, but another. Give the "
                 "corpus as it was before the re-check."
@@ -153,12 +157,13 @@ def _from_conll(
 ) -> Iterator[_Answer]:
     """Found by their words. Of equal sentences, the next one that is still open is meant."""
     file = read_remarking(path, remarks)
-    column = column if column in file.label_columns else next(iter(file.label_columns), file.width)
+    column = column if column in file.label_columns else file.default_column
+    labels = file.labels(column)
     places = defaultdict(list)
     for place, words in enumerate(corpus.words.sentences):
         places[words].append(place)
     last, answers, unlisted = -1, {}, Counter(corpus.words.sentences) - Counter(file.words)
-    for block, words, tags in zip(file.blocks, file.words, file.labels(column), strict=True):
+    for block, words, tags in zip(file.blocks, file.words, labels, strict=True):
         where, equal = f"line {block.line}", places[words]
         if not equal:
             raise InputError(f"{where}: no sentence of the corpus has these words.")
@@ -167,9 +172,9 @@ def _from_conll(
             equal.remove(last)
         answers[last] = tags
         yield where, last, tags
-    for other in file.label_columns:
+    for other in (each for each in file.label_columns if each != column):
         tagged = file.labels(other)
-        if tagged != file.labels(column) and set() < types_in(tagged) <= set(corpus.types):
+        if tagged != labels and set() < types_in(tagged) <= set(corpus.types):
             if not _share_faulty(answers, corpus):
                 raise InputError(
                     f"column {column} only repeats the corpus's tags, and column {other} has "

@@ -52,7 +52,7 @@ def read_corpus(
 ) -> tuple[TaggedCorpus, ConllFile, int]:
     """Also the file, and the column that was read."""
     file = read_remarking(path, remarks)
-    chosen = column if column is not None else next(iter(file.label_columns), file.width)
+    chosen = column if column is not None else file.default_column
     documents = np.array([block.document for block in file.blocks])
     corpus = TaggedCorpus(Words(file.words, documents), file.labels(chosen))
     _require_size(corpus, f"{path}, column {chosen},")

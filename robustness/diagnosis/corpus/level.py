@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from robustness.diagnosis.corpus.spans import opens, spans_of
 from robustness.diagnosis.corpus.words import Matrix, Numbers, Words
-from robustness.diagnosis.rates import Rate
+from robustness.diagnosis.rates import Rate, rate_around
 
 _RESAMPLES = 1000
 #: Checked sentences are mostly doubtful ones, and the others need not scale as they do.
@@ -54,4 +54,4 @@ def checked_level(
         min(1.0, float((known + factor * rest) / mentions.sum()))
         for factor in (ratio, low / _MARGIN, high * _MARGIN)
     )
-    return Rate(estimate, min(low, estimate), max(high, estimate))
+    return rate_around(estimate, low, high)

@@ -67,9 +67,14 @@ class ConllFile:
                 found.append(number)
         return found
 
+    @property
+    def default_column(self) -> int:
+        """The first with tags. Without any it is the last, which `labels` then refuses."""
+        return next(iter(self.label_columns), self.width)
+
     def labels(self, column: int | None = None) -> list[Tags]:
         """A column's tags as IOB2; the first label column's by default."""
-        column = next(iter(self.label_columns), self.width) if column is None else column
+        column = self.default_column if column is None else column
         if not self._word_column < column <= self.width:
             raise InputError(
                 f"{self.path}, line {self.blocks[0].line}: there are no tags in column {column}. "
