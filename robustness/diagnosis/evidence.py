@@ -15,7 +15,7 @@ from robustness.learning.examples import Examples
 from robustness.learning.features import Rows
 from robustness.tables.names import find_columns
 from robustness.tables.openml import download_cache
-from robustness.tables.raw import Raw, as_text, is_plain
+from robustness.tables.raw import Raw, cell_texts
 from robustness.tables.reading import ReadOptions, inspect_table
 from robustness.tables.remarks import Remarks
 from robustness.tables.roles import VOTES
@@ -66,9 +66,8 @@ class Evidence:
 
     def cells(self, column: str, rows: Rows | None = None) -> list[str]:
         """As the file has them: all, or those of these data rows."""
-        cells = self.raw.columns[column] if rows is None else self.raw.columns[column].take(rows)
-        values = (as_text(cells) if is_plain(cells) else cells).to_pylist()
-        return ["" if value is None else str(value) for value in values]
+        cells = self.raw.columns[column]
+        return cell_texts(cells if rows is None else cells.take(rows))
 
     def warned(self, sentence: str) -> "Evidence":
         return replace(self, table=replace(self.table, warnings=(*self.table.warnings, sentence)))

@@ -72,9 +72,7 @@ class Sheet:
         return next(filter(None, spellings), None)
 
     def texts(self, column: str) -> list[str]:
-        if not cells.is_plain(values := self.raw.columns[column]):
-            return [str(value) for value in values.to_pylist()]
-        return list(cells.as_text(values).fill_null("").to_pylist())
+        return cells.cell_texts(self.raw.columns[column])
 
     @property
     def keys(self) -> list[str]:

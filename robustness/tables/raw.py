@@ -99,6 +99,12 @@ def as_text(column: pa.Array) -> pa.Array:
     return column if is_text(column) else column.cast(pa.large_string())
 
 
+def cell_texts(column: pa.Array) -> list[str]:
+    """Of any type, lists too. A gap is empty."""
+    values = (as_text(column) if is_plain(column) else column).to_pylist()
+    return ["" if value is None else str(value) for value in values]
+
+
 def mask(condition: pa.Array) -> np.ndarray:
     return np.asarray(condition.fill_null(False).to_numpy(zero_copy_only=False))
 

@@ -193,6 +193,11 @@ def rounds_of(tmp_path, *files, remarks=None):
     return read_checked_rounds(paths, corpus_of(*SMALL), 2, remarks or Remarks())
 
 
+def test_a_stray_value_in_an_unused_column_of_tags_is_passed_over(tmp_path):
+    [checked] = rounds_of(tmp_path, "Ann B-PER ?\nleft O O\n\nto O O\nRome B-LOC O\n\nhi O O\n")
+    assert checked.tolist() == [3, 0, 0, 1, 0, MISSING, MISSING]
+
+
 def test_rounds_add_up_from_sheets_and_from_conll_files(tmp_path):
     remarks = Remarks()
     sheet = "Sentence;Checked\n1.0;O S-PER\n0;B-PER O\n4;\n"
@@ -220,6 +225,7 @@ def test_rounds_add_up_from_sheets_and_from_conll_files(tmp_path):
         ("sentence,checked,robustness_format\n2,O,2\n", "Upgrade"),
         ("sentence,text,checked\n1,Ann left,O O\n", "is not sentence 1 of the corpus"),
         ("to O O\nRome O B-LOC\n", "column 2 only repeats the corpus.s tags, and column 3"),
+        ("to O ?\nRome O B-LOC\n" + "\nhi O O\n" * 3, "column 2 only repeats the corpus.s tags, and column 3"),
         ("hi O\n\nBob B-PER\n", "line 3: no sentence of the corpus"),
     ],
 )

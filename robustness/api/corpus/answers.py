@@ -16,7 +16,7 @@ from robustness.learning.examples import MISSING
 from robustness.ner.data.sniffing import looks_like_corpus
 from robustness.ner.data.tags import Tags, is_tag, rewrite, types_in
 from robustness.tables.options import ReadOptions
-from robustness.tables.raw import as_text
+from robustness.tables.raw import cell_texts
 from robustness.tables.remarks import Remarks, counted, listed, quoted
 from robustness.tables.sources import read_file
 
@@ -95,10 +95,7 @@ def _collected(lines: Iterator[_Answer], corpus: TaggedCorpus) -> dict[int, Tags
 
 def _from_sheet(path: Path, corpus: TaggedCorpus, remarks: Remarks) -> Iterator[_Answer]:
     raw = read_file(path, ReadOptions(), [CHECKED], remarks)
-    cells = {
-        name.casefold(): as_text(column).fill_null("").to_pylist()
-        for name, column in reversed(raw.columns.items())
-    }
+    cells = {name.casefold(): cell_texts(column) for name, column in reversed(raw.columns.items())}
     require_known_format(cells.get(FORMAT_COLUMN, []))
     if not {SENTENCE, CHECKED} <= cells.keys():
         raise InputError(
@@ -173,7 +170,8 @@ def _from_conll(
         answers[last] = tags
         yield where, last, tags
     for other in (each for each in file.label_columns if each != column):
-        tagged = file.labels(other)
+        # A stray value is no reason to refuse a column that is not used, nor to overlook it.
+        tagged = [rewrite([t if is_tag(t) else "O" for t in each]) for each in file.column(other)]
         if tagged != labels and set() < types_in(tagged) <= set(corpus.types):
             if not _share_faulty(answers, corpus):
                 raise InputError(
