@@ -12,7 +12,7 @@ from typing import NamedTuple
 from robustness.analysis.verdicts import ALPHA, LOWER_IS_BETTER
 from robustness.analysis.wording import counted, listing
 from robustness.errors import InputError, suggest
-from robustness.store.saved_run import DECIMALS, SavedCell, SavedClaim, SavedRun
+from robustness.store.saved_run import DECIMALS, SavedCell, SavedClaim, SavedRun, are_comparable
 from robustness.study.cell import NO_MITIGATION, Condition
 
 DEFAULT_MARGINS = {"score": 0.02}
@@ -103,9 +103,9 @@ class RunComparison:
         self.deselected = [saved for cell, saved in before.items() if cell not in after]
         both = [(saved, after[cell]) for cell, saved in before.items() if cell in after]
         self.lost = [new for _, new in both if new.status != "ok"]
-        both = [(old, new) for old, new in both if new.status == "ok"]
-        self.mismatched = [new for old, new in both if old.hashes != new.hashes]
-        self.pairs = [(old, new) for old, new in both if old.hashes == new.hashes]
+        both, runs = [(old, new) for old, new in both if new.status == "ok"], (baseline, current)
+        self.mismatched = [pair[1] for pair in both if not are_comparable(pair, runs)]
+        self.pairs = [pair for pair in both if are_comparable(pair, runs)]
 
     @property
     def version_changes(self) -> dict[str, tuple[str, str]]:
@@ -213,8 +213,8 @@ class RunComparison:
         problems = []
         if self.mismatched:
             problems.append(
-                f"not comparable: the splits or flips differ in {named(self.mismatched)}. If the "
-                "data or the noise was changed on purpose, save a new baseline"
+                "not comparable: the splits, flips or test labels differ in "
+                f"{named(self.mismatched)}. If that is on purpose, save a new baseline"
             )
         if self.lost:
             problems.append(f"no result any more in {named(self.lost)}")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from robustness.store.saved_run import DECIMALS, SavedCell, SavedRun
+from robustness.store.saved_run import DECIMALS, SavedCell, SavedRun, are_comparable
 
 
 class Course(NamedTuple):
@@ -36,7 +36,7 @@ class History:
             across = [run[cell] for run in scored if cell in run]
             if len(across) < len(scored):
                 self.partial.append(saved)
-            elif len({each.hashes for each in across}) > 1:
+            elif not are_comparable(across, runs):
                 self.mismatched.append(saved)
             else:
                 course = cell.model, cell.mitigation, cell.params, cell.noise

@@ -11,10 +11,11 @@ from robustness.ner.data.corpus import Corpus, tags_of
 from robustness.ner.data.noisy_tags import NoisyTags
 from robustness.ner.metrics import entity_f1
 from robustness.ner.scoring import score_predictions
-from robustness.ner.track import SCORED_BY, NerTrack
+from robustness.ner.track import NerTrack
 from robustness.store.configs import TunedConfig
 from robustness.store.provenance import provenance
 from robustness.store.records import CellRecord, Details
+from robustness.store.saved_run import SCORED_BY
 from robustness.study.cell import NO_MITIGATION, Cell
 from robustness.study.digest import digest
 from robustness.study.plugins import code_versions, load_part
@@ -53,7 +54,6 @@ def _measure(track: NerTrack, cell: Cell, fits: "TaggerFits", config: TunedConfi
     }
     if track.study.curves and cell.mitigation == NO_MITIGATION:
         details["curves"] = _curves(fits, fit)
-    # Neither the split nor the flips cover these, so a gate would blame their change on the model.
     scored_by = digest(tags_of(corpus.test), corpus.types)
     return CellRecord(
         key=cell.key,

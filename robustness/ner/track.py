@@ -19,6 +19,7 @@ from robustness.store.configs import TunedConfig
 from robustness.store.long_table import Row
 from robustness.store.records import CellRecord
 from robustness.store.reference import pack_path, read_pack
+from robustness.store.saved_run import SCORED_BY
 from robustness.study.cell import NO_MITIGATION, Cell
 from robustness.study.digest import digest, file_digest
 from robustness.study.inheritance import references
@@ -31,8 +32,6 @@ if TYPE_CHECKING:
     from robustness.ner.model.encoder import Backbone
 
 _START_FROM_BASELINE = ("msr", "extra_clean_data")
-#: Among a record's versions, after the corpus's name.
-SCORED_BY = "(test tags and types)"
 #: Raise it when a task behaves otherwise in a way that only users' own methods can meet.
 _OWN_METHODS = {"task (method)": "2"}
 

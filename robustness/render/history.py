@@ -71,7 +71,7 @@ def _remarks(history: History) -> list[str]:
     if history.partial:
         remarks.append(f"Left out, since a run has no score for them: {named(history.partial)}.")
     if history.mismatched:
-        remarks.append(f"Left out, since splits or flips differ: {named(history.mismatched)}.")
+        remarks.append(f"Left out, since their data or flips differ: {named(history.mismatched)}.")
     if retuned := history.retuned:
         remarks.append(f"Not tuned alike in all runs: {listing(retuned, 3)}.")
     return remarks

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,8 @@ from robustness.study.cell import NO_MITIGATION, Cell
 
 KIND, FORMAT = "saved results", 1
 DECIMALS = 6
+#: Among the versions, after a corpus's name. Neither a split's hash nor the flips cover these.
+SCORED_BY = "(test tags and types)"
 _HASH_LENGTH = 10
 _COLUMNS = (
     *("dataset", "model", "noise", "rate", "label_set", "seed", "mitigation", "params"),
@@ -93,6 +95,12 @@ class SavedRun:
     def metrics(self) -> list[str]:
         names = (name for c in self.cells for name, value in c.metrics.items() if value is not None)
         return list(dict.fromkeys(names))
+
+
+def are_comparable(cells: Sequence[SavedCell], runs: Sequence[SavedRun]) -> bool:
+    """Whether one cell of these runs had the same split, flips and, where noted, test tags."""
+    tags = {run.versions.get(f"{cells[0].dataset} {SCORED_BY}") for run in runs} - {None}
+    return len({cell.hashes for cell in cells}) == 1 and len(tags) < 2
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,10 @@ def test_a_saved_run_passes_itself_and_fails_a_tagger_that_learns_nothing(bench,
     worse.stdout.fnmatch_lines(["*tiny, real: entity_f1 went from 0.9* to 0.* over 3 cells*"])
     test = bench.path / "test.conll"
     test.write_text(test.read_text().replace("-PER", "-LOC"))
-    run(0.01, *compare).stdout.fnmatch_lines(["*toy (test tags and types)*"])
+    retagged = run(0.01, *compare)
+    retagged.stdout.fnmatch_lines(["*toy (test tags and types)*"])
+    retagged.stdout.fnmatch_lines(["*not comparable: *differ in 6 cells*"])
+    retagged.stdout.no_fnmatch_line("*entity_f1 went from*")
 
 
 @needs_gpu

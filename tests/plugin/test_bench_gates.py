@@ -53,4 +53,4 @@ def test_a_bump_refits_that_library_alone_and_is_named(bench):
     (bench.path / "base.json").write_text(json.dumps(saved))
     result = bench.run("--robustness-compare=base.json")
     assert result.ret == 1
-    result.stdout.fnmatch_lines(["*not comparable: the splits or flips differ in 1 cell*"])
+    result.stdout.fnmatch_lines(["*not comparable: the splits, flips * differ in 1 cell*"])
