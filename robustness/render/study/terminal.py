@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from robustness.analysis.equivalence import equivalences
 from robustness.analysis.leaderboard import Leaderboard
@@ -57,12 +58,13 @@ def _boards(analysis: Analysis, conditions: Sequence[Condition] | None) -> list[
 
 
 def _leaderboards(analysis: Analysis, boards: Sequence[Leaderboard], whole: bool) -> list[str]:
-    groups = {}
+    groups, as_shown = {}, []
     longest = max((len(board_text.marked(e)) for each in boards for e in each.entries), default=0)
     name_width = min(max(longest, 8), _NAMES_WIDTH - 20)
     for board in boards:
         count = len(board.entries) if whole else _PLACES_SHOWN
         shown = board_text.leading_entries(board, count, board_text.chosen_recipe(board))
+        as_shown.append(replace(board, entries=[entry for _, entry in shown]))
         title = board_text.board_title(board)
         if len(shown) < len(board.entries):
             title += f": {len(shown)} of {len(board.entries)} recipes"
@@ -77,7 +79,7 @@ def _leaderboards(analysis: Analysis, boards: Sequence[Leaderboard], whole: bool
     if not groups:
         return []
     columns = ["#", "Recipe", analysis.study.score_name, "Clean", "Lost", "Checked lead over"]
-    notes = (line for note in board_text.mark_notes(boards) for line in wrap(note))
+    notes = (line for note in board_text.mark_notes(as_shown) for line in wrap(note))
     return ["", *grouped_lines(columns, groups), *notes]
 
 
