@@ -19,6 +19,8 @@ from robustness.tables.table import Table
 ROW = "row"
 #: The codes of a cell that is neither a class nor a gap, and of a class too small to be kept.
 NO_CLASS, LEFT_OUT = MISSING - 1, MISSING - 2
+#: A line's id and its row number. Either may be empty.
+Key = tuple[str, str | float]
 _LIST_COLUMNS = (ROW, "given", "suggested", "score")
 _OWN_COLUMNS = (*_LIST_COLUMNS, "checked", "corrected", "decided_by")
 
@@ -125,6 +127,10 @@ class Sheet:
     def _find(self, text: str) -> list[int]:
         return [self._codes[at] for at in self._classes.find(text)]
 
+    def keys_of(self, lines: Rows) -> list[Key]:
+        ids, numbers = (self.texts(name) if name else None for name in (self._ids, self._numbers))
+        return [(ids[n] if ids else "", loosely(numbers[n]) if numbers else "") for n in lines]
+
     def rows(self, lines: Rows, file_rows: int | None = None) -> Rows:
         """Each line's place in the table, or MISSING: by its id, and by `row` where that is open.
 
@@ -132,12 +138,11 @@ class Sheet:
         """
         self._require_plain_numbers()
         numbers = self.texts(self._numbers) if self._numbers else None
-        ids = self.texts(self._ids) if self._ids else None
-        known_ids = list(self.table.ids) if ids and self.table.ids is not None else []
+        known_ids = list(self.table.ids) if self._ids and self.table.ids is not None else []
         by_id, places = Lookup(known_ids), np.full(len(lines), MISSING)
         place_of: dict[float | str, int] = {r: p for p, r in enumerate(self.table.labels.index)}
         last = self.table.labels.index.max()
-        keys = [(ids[n] if ids else "", loosely(numbers[n]) if numbers else "") for n in lines]
+        keys = self.keys_of(lines)
         matches = [(by_id.find(name) if name else [], place_of.get(n, MISSING)) for name, n in keys]
         agree = all(place in found for found, place in matches if found and place >= 0)
         for at, line in enumerate(lines):

@@ -9,7 +9,7 @@ import numpy as np
 
 from robustness.diagnosis.contents import CONTENT, Contents
 from robustness.diagnosis.doubts import doubt_of_checks
-from robustness.diagnosis.matching import LEFT_OUT, NO_CLASS, ROW, Sheet, class_names
+from robustness.diagnosis.matching import LEFT_OUT, NO_CLASS, ROW, Key, Sheet, class_names
 from robustness.errors import InputError, suggest
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Labels
@@ -29,13 +29,15 @@ class Answers:
     checked: Labels
     #: By a row's place, its answer as the table spells it, also for a class too small to be kept.
     names: dict[int, str]
+    #: The answers for rows that were not diagnosed, such as those without a label.
+    others: dict[Key, str]
 
 
 def read_rounds(
     paths: Sequence[Path], table: Table, remarks: Remarks, contents: Contents | None = None
 ) -> list[Answers]:
     """All that was known after each round. A later answer for a row corrects the earlier one."""
-    rounds, known = [], Answers(np.full(len(table.labels), MISSING), {})
+    rounds, known = [], Answers(np.full(len(table.labels), MISSING), {}, {})
     for path in paths:
         new = read_rechecks(path, table, remarks, contents)
         if revised := [at for at, name in new.names.items() if known.names.get(at, name) != name]:
@@ -46,7 +48,7 @@ def read_rounds(
             )
         checked, answered = known.checked.copy(), list(new.names)
         checked[answered] = new.checked[answered]
-        known = Answers(checked, known.names | new.names)
+        known = Answers(checked, known.names | new.names, known.others | new.others)
         rounds.append(known)
     numbers = [int(m[1]) for path in paths if (m := re.fullmatch(r"rechecked-(\d\d)", path.stem))]
     if max(numbers, default=0) > len(paths):
@@ -122,7 +124,10 @@ def _matched(sheet: Sheet, contents: Contents | None, remarks: Remarks) -> Answe
     checked[checked == LEFT_OUT] = MISSING
     if doubt := doubt_of_checks(checked, labels):
         remarks.warnings.append(doubt)
-    return Answers(checked, spelt)
+    # The page lists diagnosed rows alone, so a line of its own without one is of a deleted row.
+    absent = absent[:0] if sheet.column(CONTENT) else absent
+    others = (sheet.class_named(texts[line]) for line in absent)
+    return Answers(checked, spelt, dict(zip(sheet.keys_of(absent), others, strict=True)))
 
 
 def _answers(sheet: Sheet, column: str, remarks: Remarks) -> Labels:

@@ -122,6 +122,26 @@ def test_answers_of_small_classes_reach_the_corrected_labels(diagnosed, tmp_path
     assert found.noise.is_checked[0] == (small == "merge")
 
 
+@pytest.mark.parametrize(
+    "answers",
+    [
+        "row,checked\n0,login\n150,login\n151,Shipping\n999,None\n",
+        "ticket_id,checked\nT0,login\nT150,login\nt151,Shipping\nT999,None\n",
+        "row,ticket_id,checked\n0,T0,login\n152,T150,login\n151,,Shipping\n152,T999,None\n",
+    ],
+)
+def test_so_do_answers_for_rows_that_were_left_out(diagnosed, tmp_path, answers):
+    odd = CODED[:3].assign(label=["lgoin", "", "press"], ticket_id=["T150", "T151", "T152"])
+    (tmp_path / "one.csv").write_text(answers)
+    (tmp_path / "two.csv").write_text("row,checked\n1,login\n")
+    found = diagnosed(pd.concat([CODED, odd]), tmp_path / "one.csv", tmp_path / "two.csv")
+    assert corrected_labels(found).iloc[150:, 2:].to_numpy().tolist() == [
+        ["lgoin", "login", "check"],
+        ["", "shipping", "check"],
+        ["press", "press", ""],
+    ]
+
+
 def test_copies_that_were_left_out_are_corrected_alike(diagnosed):
     corrected = corrected_labels(diagnosed(pd.concat([TABLE, TABLE]), duplicates="drop"))
     first, copies = np.split(corrected[["given", "corrected"]].to_numpy(), 2)

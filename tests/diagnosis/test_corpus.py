@@ -225,7 +225,10 @@ def test_rounds_add_up_from_sheets_and_from_conll_files(tmp_path):
         ("sentence,checked,robustness_format\n2,O,2\n", "Upgrade"),
         ("sentence,text,checked\n1,Ann left,O O\n", "is not sentence 1 of the corpus"),
         ("to O O\nRome O B-LOC\n", "column 2 only repeats the corpus.s tags, and column 3"),
-        ("to O ?\nRome O B-LOC\n" + "\nhi O O\n" * 3, "column 2 only repeats the corpus.s tags, and column 3"),
+        (
+            "to O ?\nRome O B-LOC\n" + "\nhi O O\n" * 3,
+            "column 2 only repeats the corpus.s tags, and column 3",
+        ),
         ("hi O\n\nBob B-PER\n", "line 3: no sentence of the corpus"),
     ],
 )
