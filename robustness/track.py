@@ -91,13 +91,16 @@ class Track(Protocol):
     def stored(self, cell: Cell) -> CellRecord | None:
         """The cell's record, if it holds for this environment. Loads no data and no learner."""
 
+    def versions(self, cell: Cell) -> dict[str, str]:
+        """Of the code that would make the cell's result here."""
+
     def amended(self, cell: Cell, record: CellRecord) -> CellRecord:
         """The record as a report shows it, with what its release did not know to say."""
 
     def prepare(self, cells: Sequence[Cell]) -> list[str] | None:
         """Fetch and check all that these cells need, before any training; raise `InputError`.
 
-        It may return a line for each dataset that the run has to do without.
+        It may return a line for each dataset or file that the run has to do without.
         """
 
     def work(self, cell: Cell) -> Work:

@@ -150,6 +150,17 @@ def mixed_devices(results: Results) -> list[str]:
     )
 
 
+def mixed_configs(results: Results) -> list[str]:
+    """The tunings whose cells differ in their parameters, as after a file of them was rewritten."""
+    last = {tuning.key: tuning.params for _, tuning in tunings(results)}
+    found = (
+        results.study.tuning_name(result.cell)
+        for result in results.finished
+        if (tuning := result.record.details.tuning) and tuning.params != last[tuning.key]
+    )
+    return list(dict.fromkeys(found))
+
+
 def from_reference(results: Results) -> list[Result]:
     return [each for each in results.finished if each.record.provenance.reference]
 

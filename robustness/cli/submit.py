@@ -156,8 +156,8 @@ def _arrays(
 
     def array(name: str, jobs: Sequence[str], cpus: int, *arguments: str) -> Array:
         sbatch = dict(options.sbatch + (options.gpu_sbatch if name == "gpu" else []))
-        if name == "gpu" and not any(key.startswith(("gres", "gpus")) for key in sbatch):
-            sbatch["gres"] = "gpu:1"
+        if name == "gpu":
+            sbatch = _with_a_gpu(sbatch)
         members = [Job(submission.folder, job, [*common, *arguments]) for job in jobs]
         return Array(name, members, cpus, options.minutes, sbatch)
 
@@ -169,6 +169,14 @@ def _arrays(
         *(array(name, list(shards[name]), options.cpus, workers, device[name]) for name in shards),
         array(LAST_JOB, [LAST_JOB], 1, *report),
     ]
+
+
+def _with_a_gpu(sbatch: dict[str, str | bool]) -> dict[str, str | bool]:
+    """`gres` may ask for other things too, such as a scratch disk."""
+    gres = str(sbatch.get("gres", ""))
+    if re.search("gpu|shard|mps", gres) or any(key.startswith("gpus") for key in sbatch):
+        return sbatch
+    return sbatch | {"gres": f"{gres},gpu:1".lstrip(",")}
 
 
 def _plan(

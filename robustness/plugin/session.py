@@ -1,6 +1,7 @@
 """The main process's part in a bench run: check the inputs, follow the cells, report."""
 
 import os
+from collections import Counter
 from collections.abc import Generator
 
 import pytest
@@ -10,7 +11,7 @@ from robustness.plugin.bench_run import BenchRun
 from robustness.plugin.options import REPORT_SECTIONS, report_folder
 from robustness.plugin.progress import Ticker, Workload, duration
 from robustness.store.files import require_writable
-from robustness.study.plugins import installed_version
+from robustness.study.plugins import code_has_changed, installed_version
 
 
 class BenchSession:
@@ -68,6 +69,7 @@ class BenchSession:
         verdict: list[str] = []
         try:
             self._lines, verdict = self._summary()
+            self._lines += self._outdated_code()
             self._lines += ["", self._write_reports()]
         except (InputError, OSError) as error:
             self._lines += ["", f"The reports were not written: {error}"]
@@ -131,6 +133,20 @@ class BenchSession:
         conditions = [each for each in self._run.study.conditions if each in selected] or None
         analysis = self._run.analysis
         return summary(analysis, sections, conditions), verdict(analysis, conditions)
+
+    def _outdated_code(self) -> list[str]:
+        """Only a report alone takes such results."""
+        run = self._run
+        rows = (row for row in run.table if run.report_only and row.status == "ok")
+        changed = Counter(
+            module
+            for row in rows
+            for module in code_has_changed(row.record.versions, run.track.versions(row.cell))
+        )
+        return [
+            f"Warning: {module} has changed since {cells:,} of these cells were stored."
+            for module, cells in changed.items()
+        ]
 
     def _write_reports(self) -> str:
         from robustness.render.study.reports import write_reports

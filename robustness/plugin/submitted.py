@@ -2,7 +2,7 @@
 
 import argparse
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from pathlib import Path
 
 import pytest
@@ -78,7 +78,7 @@ class LastJob:
 
     def __init__(self, run: BenchRun, submission: Submission) -> None:
         self._submission = submission
-        run.settled = settled_outcomes(run.study, run.store, submission)
+        run.settled = settled_outcomes(run.study, run.store, submission, run.track.stored)
         self._total = len(run.settled)
         self._lacking = [
             cell
@@ -109,7 +109,7 @@ class LastJob:
 
 
 def settled_outcomes(
-    study: Study, store: Store, submission: Submission
+    study: Study, store: Store, submission: Submission, stored: Callable[[Cell], CellRecord | None]
 ) -> dict[Cell, CellRecord | Absence]:
     """The very records that the jobs vouch for.
 
@@ -125,8 +125,10 @@ def settled_outcomes(
             return Absence("missing", f"job {job} did not finish it")
         if receipt.status != "ok":
             return Absence(receipt.status, receipt.detail)
-        record = store.read_cell(cell.key, receipt.detail)
-        return record or Absence("missing", "the study or the store changed after it ran")
+        record = store.read_cell(cell.key, receipt.detail) or stored(cell)  # as of a reference
+        if record and record.fingerprint == receipt.detail:
+            return record
+        return Absence("missing", "the study or the store changed after it ran")
 
     outcomes = {cell: outcome(cell) for cell in study.cells}
     return outcomes | _tuned_differently(outcomes)

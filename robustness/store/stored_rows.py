@@ -1,7 +1,7 @@
 """The long table without a run: from a store, a saved run or a shipped reference."""
 
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -32,6 +32,12 @@ def rows_of_store(store: Store) -> list[Row]:
         warnings.warn(
             f"{store.folder} does not tell the clean fit behind {lone:,} of its cells, so their "
             "degradation is empty. Their study's report folder has it.",
+            stacklevel=3,
+        )
+    if shared := sum(n for n in Counter(row.cell.id for row in rows).values() if n > 1):
+        warnings.warn(
+            f"{store.folder} holds {shared:,} cells whose ids repeat, made from other data or "
+            "settings. `key` tells them apart, and a report folder holds one study alone.",
             stacklevel=3,
         )
     return sorted(rows, key=lambda row: (row.cell.id, row.cell.key))

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
 
-from robustness.study.digest import digest, file_digest
+from robustness.study.digest import digest, file_digest, require_unchanged
 from robustness.study.schema import (
     BadValue,
     Count,
@@ -130,6 +130,10 @@ class Dataset(Section):
     def locate(self, *folders: Path | None) -> Path | None:
         """The dataset's file in the first of these folders that has it."""
         return first_file(self.file or f"tabular/{self.name}.parquet", *folders)
+
+    def require_unchanged(self, file: Path | None, votes: Path | None) -> None:
+        require_unchanged(file, self._content)
+        require_unchanged(votes, self._votes_content)
 
     @functools.cached_property
     def identity(self) -> str:

@@ -4,6 +4,8 @@ import hashlib
 import json
 from pathlib import Path
 
+from robustness.errors import InputError
+
 
 def digest(*settings: object) -> str:
     """A short name for JSON-like values, the same in every process and for any key order."""
@@ -14,3 +16,9 @@ def digest(*settings: object) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:20]
+
+
+def require_unchanged(path: Path | None, content: str | None) -> None:
+    """Ask after reading. Results would otherwise be stored under the name of the old content."""
+    if path and content and file_digest(path) != content:
+        raise InputError(f"{path} has changed since this run began. Run again.")

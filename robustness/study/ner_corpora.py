@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
 
-from robustness.study.digest import digest, file_digest
+from robustness.study.digest import digest, file_digest, require_unchanged
 from robustness.study.schema import BadValue, Count, Section, require_file, require_known
 
 #: The corpora that a study can list by name alone, with their real noisy label sets.
@@ -99,12 +99,20 @@ class CorpusSource(Section):
     def _offered(self) -> list[str]:
         return list(self.noisy_labels if self.train else SHIPPED[self.name])
 
+    def require_unchanged(self) -> None:
+        for file, content in self._contents.items():
+            require_unchanged(self._paths[file], content)
+
+    @functools.cached_property
+    def _contents(self) -> dict[str, str]:
+        return {file: file_digest(path) for file, path in self._paths.items()}
+
     @functools.cached_property
     def identity(self) -> str:
         """The content and how it is read. The files' names are no part of it."""
         if self.train is None:
             return self.name
-        content = {file: file_digest(path) for file, path in self._paths.items()}
+        content = self._contents
         noisy = {
             name: [each.column, content.get(each.train or ""), content.get(each.validation or "")]
             for name, each in self.noisy_labels.items()

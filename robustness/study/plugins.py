@@ -5,6 +5,7 @@ import importlib.metadata
 import pkgutil
 import re
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,23 +16,34 @@ from robustness.study.digest import digest, file_digest
 from robustness.study.imports import imported_by
 from robustness.study.schema import Part
 
+_CODE = " (code)"
+
 
 def load_part(part: Part, study_file: Path) -> Any:
     """Modules beside the study file can be imported too."""
     if part.import_path:
         _search_beside(study_file)
     try:
-        return pkgutil.resolve_name(part.target)
+        found = pkgutil.resolve_name(part.target)
     except Exception as error:  # the user's module may raise anything while it loads
         raise InputError(
             f"{study_file}: {part.what} {part.name!r}: cannot import {part.target!r}: "
             f"{type(error).__name__}: {error}"
         ) from None
+    if part.import_path and not _was_imported_as_named(module := _module_of(part, study_file)):
+        raise InputError(f"the code of {module} has changed since this run began. Run again.")
+    return found
 
 
 def code_versions(part: Part, study_file: Path) -> dict[str, str]:
     """The content of a plug-in's files and the versions of its packages; nothing for ours."""
     return _module_versions(_module_of(part, study_file)) if part.import_path else {}
+
+
+def code_has_changed(stored: Mapping[str, str], current: Mapping[str, str]) -> list[str]:
+    """The plug-ins whose files differ between two sets of versions."""
+    changed = (name for name in stored if current.get(name, stored[name]) != stored[name])
+    return [name.removesuffix(_CODE) for name in changed if name.endswith(_CODE)]
 
 
 def imports_us(part: Part, study_file: Path) -> bool:
@@ -99,8 +111,14 @@ def _module_versions(module: str) -> dict[str, str]:
     owners = (owner for name in packages for owner in _distributions_by_package().get(name, []))
     versions = {owner: installed_version(owner) for owner in sorted(owners)}
     if files:
-        versions[f"{module} (code)"] = digest(sorted(map(file_digest, files)))[:10]
+        versions[module + _CODE] = digest(sorted(map(file_digest, files)))[:10]
     return versions
+
+
+@functools.cache
+def _was_imported_as_named(module: str) -> bool:
+    """A worker names the code as it starts, and may import it hours later."""
+    return _module_versions(module) == _module_versions.__wrapped__(module)
 
 
 _distributions_by_package = functools.cache(importlib.metadata.packages_distributions)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cached_property
+from pathlib import Path
 
 from robustness.learning.learners.base import Learner
 from robustness.store.configs import TunedConfig, read_configs
@@ -88,11 +89,20 @@ class Configs:
         stored = self._workspace.store.read_json(f"configs/{key}")
         return TunedConfig(**stored) if stored else None
 
+    @property
+    def warnings(self) -> list[str]:
+        if self._file is None or self._file.exists():
+            return []
+        return [f"Warning: there is no {self._file.name} of tuned configs, so none was read."]
+
+    @cached_property
+    def _file(self) -> Path | None:
+        name = self._study.tuning.configs
+        return self._study.file.parent / name if name else None
+
     @cached_property
     def _from_file(self) -> dict[str, TunedConfig]:
-        name = self._study.tuning.configs
-        path = self._study.file.parent / (name or "")
-        return read_configs(path) if name and path.exists() else {}
+        return read_configs(self._file) if self._file and self._file.exists() else {}
 
     @cached_property
     def fixed(self) -> dict[str, set[str]]:

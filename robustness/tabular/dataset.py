@@ -103,6 +103,7 @@ class LoadedDataset:
             raise Unavailable(self._absences[entry.name])
         try:
             whole = self._read()
+            entry.require_unchanged(self._path, self._votes_path)
         except Unavailable as error:
             self._absences[entry.name] = f"dataset {entry.name!r} was left out: {error}."
             raise Unavailable(self._absences[entry.name]) from None
@@ -122,9 +123,12 @@ class LoadedDataset:
             return Path(str(files("robustness.fixtures"))) / "data" / f"{self.entry.name}.parquet"
         return self.entry.locate(*self._folders)
 
+    @cached_property
+    def _votes_path(self) -> Path | None:
+        return first_file(self.entry.votes, *self._folders) if self.entry.votes else None
+
     def _read(self) -> VotedTable:
-        entry = self.entry
-        votes = first_file(entry.votes, *self._folders) if entry.votes else None
+        entry, votes = self.entry, self._votes_path
         for name, path in ((entry.file, self._path), (entry.votes, votes)):
             if name and path is None and entry.published:
                 from robustness.tabular.published import read_published

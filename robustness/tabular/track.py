@@ -215,7 +215,7 @@ class TabularTrack:
         self.dataset.cache_clear()
         if self._absences and {cell.dataset for cell in cells} <= self._absences.keys():
             raise InputError("\n".join(self._absences.values()))
-        return list(self._absences.values())
+        return [*self._absences.values(), *self.configs.warnings]
 
     def work(self, cell: Cell) -> Work:
         entry = self.study.datasets_by_name[cell.dataset]

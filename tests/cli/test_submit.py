@@ -134,6 +134,31 @@ def test_a_killed_job_is_reported_and_the_same_command_finishes_it(bench, capfd)
     assert len(trained) == len(set(trained))
 
 
+def test_the_cells_of_a_reference_count_as_finished(bench, capfd):
+    bench.write_study("""
+        reference = "remedies"
+        datasets = ["german"]
+        models = [{ name = "bayes", import = "sklearn.naive_bayes:GaussianNB" }]
+    """)
+    assert submit("--local", "--shards=1", "--cpus=1") == 0
+    assert "INCOMPLETE" not in capfd.readouterr().out
+    assert {"bayes", "lightgbm"} <= set(bench.cells().query("status == 'ok'")["model"])
+
+
+@pytest.mark.parametrize(
+    ("option", "gres"),
+    [
+        ("gres=lscratch:10", "lscratch:10,gpu:1"),
+        ("gres-flags=enforce-binding", "gpu:1"),
+        ("gres=gpu:a100:2", "gpu:a100:2"),
+        ("gpus-per-node=1", None),
+    ],
+)
+def test_a_gpu_job_asks_for_a_gpu_whatever_else_it_asks_for(slurm, option, gres):
+    assert submit("--gpu-shards=1", f"--gpu-sbatch={option}") == 0
+    assert slurm.queued()[1].get("gres") == gres
+
+
 def test_gpu_cells_get_their_own_array_and_the_report_waits_for_both(bench, slurm, capfd):
     options = ["--shards=2", "--gpu-shards=5", "--cpus=3", "--sbatch=partition=short"]
     assert submit(*options, "--gpu-sbatch=partition=a100", "--sbatch=exclusive") == 0
@@ -242,7 +267,7 @@ def test_the_last_job_takes_only_what_the_jobs_vouch_for(bench):
         receipts.write('\n{"format": 1, "cell": "cut sho')
     submission.add_receipt("cpu-0", Receipt(study.cells[9].id, "failed", "ValueError"))
 
-    outcomes = list(settled_outcomes(study, bench.store, submission).values())
+    outcomes = list(settled_outcomes(study, bench.store, submission, {}.get).values())
 
     assert outcomes[:6] == [Absence("failed", "the jobs used different tuned configs")] * 6
     assert [record.fingerprint for record in outcomes[6:9]] == ["new"] * 3

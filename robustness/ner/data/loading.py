@@ -15,7 +15,9 @@ MAX_TYPES = 200
 
 def load_corpus(source: CorpusSource, data_dir: Path | None) -> Corpus:
     if source.train and source.test:
-        return _load_own(source, source.path(source.train), source.path(source.test))
+        corpus = _load_own(source, source.path(source.train), source.path(source.test))
+        source.require_unchanged()
+        return corpus
     if source.name == "wikigold":
         train, test = (read_conll(wikigold_file(part, data_dir)) for part in ("train", "test"))
         rows = _rows(train, train.labels(2), {"distant": train.labels(3)})

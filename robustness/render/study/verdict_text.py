@@ -114,6 +114,8 @@ def warnings(analysis: Analysis, rankings: Sequence[Ranking]) -> list[str]:
         if len(versions) > 1:
             counts = listing(f"{name} ({counted(n, 'cell')})" for name, n in versions.items())
             notes.append(f"the results mix versions of {library}: {counts}")
+    if names := setting.mixed_configs(results):
+        notes.append(f"the results mix tuned configs of {listing(names, 3)}; run the study again")
     if models := setting.mixed_devices(results):
         notes.append(
             f"cells of {listing(models)} on one dataset come from a CPU and a GPU, which can "
