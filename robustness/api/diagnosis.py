@@ -1,5 +1,6 @@
 """What `robustness diagnose` says about labels, for data in memory."""
 
+import copy
 import warnings
 from dataclasses import asdict
 from functools import cached_property
@@ -80,7 +81,9 @@ def diagnose(
         rows = labelled(np.zeros((row_count(y), 1)) if X is None else X, y, model, seed, **extras)
         if proba is None:
             return Diagnosis(rows, y, _judged(rows.training))
-        others = [_probabilities(proba, rows)]
+        given = (X, y, checked, votes, groups)
+        indexes = (each.index for each in given if isinstance(each, pd.Series | pd.DataFrame))
+        others = [_probabilities(proba, rows.classes.values, next(indexes, rows.index))]
         warn_if_in_sample(others[0], rows.classes.codes)
         return Diagnosis(rows, y, LabelModel(rows.training.examples, seed, others, alone=True))
 
@@ -90,7 +93,7 @@ class Diagnosis:
 
     def __init__(self, rows: Labelled, y: Any, label_model: LabelModel | None) -> None:
         self._classes, self._index, self._voters = rows.classes, rows.index, rows.voters
-        self._y, self._seed = y, rows.training.seed
+        self._y, self._seed = copy.copy(y), rows.training.seed
         # Without the fits that the training has kept.
         self._source = label_model or Training(rows.training.trainer, rows.training.examples)
         if label_model and label_model.checks_seem_unrelated:
@@ -194,9 +197,9 @@ def _judged(training: Training) -> LabelModel:
     return model_labels(training, ProgressLines(after=SILENT_SECONDS))
 
 
-def _probabilities(proba: Any, rows: Labelled) -> Floats:
+def _probabilities(proba: Any, values: Any, index: pd.Index) -> Floats:
     """With a column for each class in the order of its code."""
-    values, count = rows.classes.values, len(rows.index)
+    count = len(index)
     try:
         chances = np.array(proba, dtype=float)
     except (TypeError, ValueError):
@@ -215,7 +218,7 @@ def _probabilities(proba: Any, rows: Labelled) -> Floats:
         raise InputError(
             f"each row of proba must sum to 1; row {first} has {chances[first].sum():g}"
         )
-    common_index({"X": pd.DataFrame(index=rows.index), "proba": proba}, count)
+    common_index({"X": pd.DataFrame(index=index), "proba": proba}, count)
     return np.asarray(chances[:, _columns(proba, values)] / chances.sum(axis=1, keepdims=True))
 
 

@@ -164,7 +164,7 @@ def common_index(given: dict[str, Any], count: int) -> pd.Index:
         if name != "y":
             raise InputError(sentence)
         warnings.warn(sentence, stacklevel=4)  # scikit-learn's estimators all take such a y
-    return first[1] if first else pd.RangeIndex(count)
+    return first[1] if first and first[0] in ("X", "y") else pd.RangeIndex(count)
 
 
 def class_codes(values: Any, names: pd.Index) -> tuple[Labels, list[Any]]:

@@ -1,7 +1,6 @@
 """`robustness diagnose`: how noisy a table's or a corpus's labels are, and what to do about it."""
 
 import argparse
-import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -153,6 +152,4 @@ def _diagnose_table(table: str, rechecked: Sequence[Path], options: argparse.Nam
 
 
 def _show(lines: list[str]) -> None:
-    # A terminal that lacks a label's letters should not lose the whole answer.
-    encoding = sys.stdout.encoding or "utf-8"
-    print("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding))
+    print("\n".join(lines))

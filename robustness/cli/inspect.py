@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 from pathlib import Path
 
 from robustness.cli.inspect_corpus import inspect_corpus
@@ -29,8 +28,5 @@ def run(options: argparse.Namespace) -> int:
     if options.json:
         print(json.dumps(as_document(inspection), indent=2))
     else:
-        # A terminal that lacks a label's letters should not lose the whole page.
-        encoding = sys.stdout.encoding or "utf-8"
-        page = as_text(options.file, inspection)
-        print(page.encode(encoding, "backslashreplace").decode(encoding))
+        print(as_text(options.file, inspection))
     return 0

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -45,10 +46,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     for key, value in vars(options).items():
         if key not in _MAY_BE_EMPTY and "" in (value if isinstance(value, list) else [value]):
             parser.error(f"{key.replace('_', '-')}: {EMPTY}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that lacks a label's letters should not lose the whole answer.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return int(command.run(options))
+        status = int(command.run(options))
+        sys.stdout.flush()
+        return status
     except (InputError, StoreWriteError) as error:
         print(f"robustness {name}: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # as under `head`
+        sys.stdout = io.StringIO()
+        return 141

@@ -108,9 +108,10 @@ def _by_model(courses: Sequence[Course]) -> dict[str, list[Course]]:
 
 
 def version_axis(history: History, model: str) -> tuple[str, list[str]]:
-    """Its title and ticks: the versions that differ, but for those of the other models."""
-    others = {course.model for course in history.courses} - {model}
-    libraries = [name for name in history.changed_libraries if name not in others]
+    """Its title and ticks: the versions that differ, but for those of rival libraries."""
+    is_library = any(model in run.versions for run in history.runs)  # any other may build on one
+    rivals = {course.model for course in history.courses} - {model} if is_library else set()
+    libraries = [name for name in history.changed_libraries if name not in rivals]
     if len(libraries) > 2:  # more would not fit under a panel
         libraries = [model] if model in libraries else []
     versions = (
@@ -145,7 +146,7 @@ def _draw(courses: list[Course], title: str, ticks: list[str], canvas: "Canvas")
         room = max(_SMALLEST_SPAN - (high - low), 0) / 2
         axes.set(ylim=(low - room, high + room), xlim=(-0.3, len(ticks) - 0.7))
         axes.set_ylabel("" if (place - 1) % _PER_ROW else "score")
-        shown = range(0, len(ticks), math.ceil(len(ticks) / 10))
+        shown = range(len(ticks))[:: -math.ceil(len(ticks) / 10)][::-1]
         slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
         axes.set_xticks(shown, [ticks[at] for at in shown], **(slant if title != "run" else {}))
         axes.grid(axis="y")

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from robustness.render.formats.document import TextTable
-from robustness.render.formats.terminal import shortened, table_lines, wrap
+from robustness.render.formats.terminal import shortened, shortened_within, table_lines, wrap
 from robustness.tables.reading import Inspection
 from robustness.tables.remarks import counted
 
@@ -46,7 +46,7 @@ def as_text(source: str, inspection: Inspection) -> str:
     parts = [f"{source}: {summary}", _bullets("Warnings", _warnings(inspection))]
     if classes:
         rows = [
-            [_shown(label), f"{n:,}", f"{n / len(table.labels):.1%}"]
+            [_shown(shortened_within(label, 30)), f"{n:,}", f"{n / len(table.labels):.1%}"]
             for label, n in classes.items()
         ]
         parts.append(_table(rows, ["class", "rows", "share"], _MOST_CLASSES))
@@ -77,13 +77,17 @@ def _column_row(name: str, inspection: Inspection) -> list[str]:
         return [_shown(name), "dropped", "", reason]
     column = inspection.table.features[name]
     if _kind(column) == "numeric":
-        values = f"{column.min():.8g} to {column.max():.8g}"
+        values = f"{_bound(column.min())} to {_bound(column.max())}"
     elif _kind(column) == "text":
         values = _shown(column.dropna().iloc[0], 42)
     else:
         levels = column.value_counts().loc[lambda counts: counts > 0].index
         values = _shown(f"{counted(len(levels), 'level')}: {', '.join(levels[:12])}", 42)
     return [_shown(name), _kind(column), f"{column.isna().sum() or '':}", values]
+
+
+def _bound(value: float) -> str:
+    return f"{value:.15g}" if value % 1 == 0 else f"{value:.8g}"
 
 
 def _shown(text: str, width: int = 30) -> str:

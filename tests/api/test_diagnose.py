@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import softmax
+from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 
 import robustness
@@ -286,3 +287,30 @@ def test_texts_that_were_copied_with_their_labels_are_warned_of():
     assert "100% of the texts have a near copy" in repr(robustness.diagnose(texts, y[twice]))
     assert "near copy" not in repr(robustness.diagnose(texts, y[twice], groups=twice))
     assert "near copy" not in repr(robustness.diagnose(texts, y))  # labelled one by one
+
+
+def test_rows_are_named_by_the_index_of_x_or_y_alone():
+    X, y = load_iris(return_X_y=True)
+    y[7], order = 2, np.random.default_rng(0).permutation(150)
+    groups = pd.Series(range(150), order)
+    assert robustness.diagnose(X, y, groups=groups).suspects.index[0] == 7
+    proba = pd.DataFrame(0.05 + 0.85 * np.eye(3)[np.arange(150) // 50], order)
+    assert robustness.diagnose(None, y, proba=proba, groups=groups).suspects.index[0] == 7
+
+
+def test_labels_keep_their_index_when_y_is_edited_afterwards():
+    X, y = load_iris(return_X_y=True)
+    given = pd.Series(y, np.arange(150)[::-1])
+    found = robustness.diagnose(X, given)
+    given.index = given.index[::-1]
+    assert found.labels[149] == 0
+
+
+def test_the_display_tells_rows_with_a_long_index_apart():
+    X, y = load_iris(return_X_y=True)
+    y[[3, 7]] = 2
+    days = pd.date_range("2020-01-01", periods=150, tz="UTC")
+    found = robustness.diagnose(X, pd.Series(y, pd.MultiIndex.from_arrays([["shop"] * 150, days])))
+    for shown in (repr(found), found._repr_html_()):
+        assert "2020-01-04" in shown
+        assert "2020-01-08" in shown

@@ -59,6 +59,11 @@ def test_each_recipe_is_a_line_over_its_own_librarys_versions():
     assert version_axis(history, "xgboost") == ("run", ["1", "2"])
 
 
+def test_a_variant_under_another_name_may_depend_on_any_library():
+    history = History("ab", [run_of("4.9", 0), run_of("4.10", 0.1)])
+    assert version_axis(history, "shallow") == ("run: lightgbm version", ["1: 4.9", "2: 4.10"])
+
+
 def test_several_runs_are_drawn_and_the_last_is_gated_against_the_first(files, capsys):
     assert main(["compare", *files]) == 0
     words = " ".join(capsys.readouterr().out.split())

@@ -31,7 +31,9 @@ def _title(noise: NoiseSummary) -> str:
 
 
 def _answers(noise: NoiseSummary, index: pd.Index, most: int) -> dict[str, list[Block]]:
-    return answers(noise, {"index": index}, most, "`checked`", "`suspects`")
+    levels = [index.get_level_values(level) for level in range(index.nlevels)]
+    keys = {f"index {n}" if len(levels) > 1 else "index": each for n, each in enumerate(levels)}
+    return answers(noise, keys, most, "`checked`", "`suspects`")
 
 
 def _shortened(block: Block) -> Block:

@@ -55,11 +55,16 @@ def wrap(sentence: str, indent: str = "") -> list[str]:
 
 
 def _table(table: TextTable, rest: str, longest: int) -> list[str]:
-    columns, *rows = (
-        [terminal.shortened_within(str(cell), longest) for cell in row]
-        for row in (table.columns, *table.rows[:_MOST_ROWS])
-    )
+    whole = zip(table.columns, *table.rows[:_MOST_ROWS], strict=True)
+    columns, *rows = map(list, zip(*(_shortened(each, longest) for each in whole), strict=True))
     lines = terminal.table_lines(TextTable(columns, rows), len(_INDENT) + 2)
     if (more := len(table.rows) - _MOST_ROWS) > 0:
         lines.append(f"{_INDENT}  and {more:,} more {rest}".rstrip())
     return lines
+
+
+def _shortened(column: Sequence[object], longest: int) -> list[str]:
+    """Unless different cells would then look alike."""
+    whole = [str(cell) for cell in column]
+    short = [terminal.shortened_within(cell, longest) for cell in whole]
+    return short if len(set(short)) == len(set(whole)) else whole

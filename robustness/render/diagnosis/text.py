@@ -84,8 +84,9 @@ def _unaided_grounds(noise: NoiseSummary, option: str) -> list[str]:
         return [advice]
     grounds = [
         f"Models that did not see a row disagree with {share(noise.disagreement)} of the labels. "
-        "The high end counts all of that as noise, and the low end only what persists among the "
-        "clearest rows. A mistake made so consistently that models learn it is not seen."
+        "The high end counts all of that as noise, with a margin, and the low end only what "
+        "persists among the clearest rows. A mistake made so consistently that models learn it is "
+        "not seen."
     ]
     if noise.annotators:
         grounds = [

@@ -18,7 +18,8 @@ def to_html(document: Document, svgs: Mapping[str, bytes]) -> str:
 def to_fragment(blocks: Sequence[Block]) -> str:
     """Without a page or styles round them, as a notebook wants it."""
     macros: Any = _template("page.html").make_module({"document": Document("", [])})
-    return f"<div>{macros.show(blocks, 4)}</div>"
+    # Or Jupyter would set a class such as "$10-$20" as a formula.
+    return f"<div class='tex2jax_ignore mathjax_ignore'>{macros.show(blocks, 4)}</div>"
 
 
 def _template(name: str) -> Template:
