@@ -11,6 +11,7 @@ changing the method.
 import argparse
 import functools
 import itertools
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,7 @@ TABLES = {
 MANY_CLASSES = ("letter", "pendigits", "segment", "satimage")
 RATES = (0.05, 0.15, 0.25, 0.35)
 KINDS = ("symmetric", "instance", "asymmetric")
+CLEAN = ("clean", 0.0)
 
 
 def cases(seeds: int) -> Iterator[tuple[str, str, str, float, int]]:
@@ -45,7 +47,7 @@ def cases(seeds: int) -> Iterator[tuple[str, str, str, float, int]]:
         for name in names.split():
             # On two classes, pair-flip is symmetric noise.
             simulated = itertools.product(KINDS if name in MANY_CLASSES else KINDS[:2], RATES)
-            for kind, rate in [("real", np.nan)] if part == "real noise" else simulated:
+            for kind, rate in [("real", np.nan)] if part == "real noise" else [*simulated, CLEAN]:
                 yield part, name, kind, rate, seed
 
 
@@ -64,7 +66,7 @@ def rows_of(data: Path, name: str, kind: str, rate: float, seed: int) -> tuple[A
     X = X.set_axis([f"x{place}" for place in range(X.shape[1])], axis=1)
     if kind == "real":
         return X, classes.get_indexer(frame["label"]), truth
-    return X, robustness.corrupt(truth, kind, rate, seed=seed, X=X), truth
+    return X, robustness.corrupt(truth, kind, rate, seed=seed, X=X) if rate else truth, truth
 
 
 def measure(data: Path, part: str, name: str, kind: str, rate: float, seed: int) -> dict[str, Any]:
@@ -95,6 +97,7 @@ def measure(data: Path, part: str, name: str, kind: str, rate: float, seed: int)
             "rate": each.noise_rate,
             "low": each.noise_range[0],
             "high": each.noise_range[1],
+            "certainty": each.certainty,
             "AUPRC": average_precision_score(wrong, each.suspects["score"].sort_index()),
             "wrong after": (each.labels != truth).mean(),
         }
@@ -110,6 +113,13 @@ def report(results: pd.DataFrame) -> None:
         table = tabulate(frame.reset_index(), "keys", "github", floatfmt=".3f", showindex=False)
         print(f"{title}\n\n{table}\n")
 
+    unaided = results[results["method"] == "diagnose"]
+    harm = unaided["wrong after"] - unaided["true rate"]
+    relabelled = unaided.assign(harm=harm, worse=harm > 0.01).groupby("certainty")
+    means = relabelled[["true rate", "wrong after", "worse"]].mean()
+    extremes = {"worst": relabelled["harm"].max(), "cases": relabelled.size()}
+    show("`labels` without checks, on clean tables too:", means.assign(**extremes))
+    results = results[results["noise"] != CLEAN[0]].copy()
     results["error"] = (results["rate"] - results["true rate"]).abs()
     covers = results["true rate"].between(results["low"], results["high"])
     results["range covers"] = covers.where(results["low"].notna()).astype(float)
@@ -131,6 +141,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
     options.results.mkdir(parents=True, exist_ok=True)
+    warnings.simplefilter("ignore")
     measurements = Measurements(options.results / "accuracy.jsonl")
     for case in cases(options.seeds):
         part, name, kind, rate, seed = case

@@ -23,7 +23,7 @@ from robustness.learning.features import Floats, Rows, row_count
 from robustness.learning.label_model import LabelModel
 from robustness.learning.progress import ProgressLines
 from robustness.learning.training import Training
-from robustness.render.diagnosis import notebook
+from robustness.render.diagnosis import notebook, text
 
 SILENT_SECONDS = 15
 #: Probabilities that were saved with two decimals no longer sum to 1.
@@ -122,8 +122,8 @@ class Diagnosis:
         """Every row on X's index, worst first.
 
         `score` is the chance that `given` is wrong, and its mean is `noise_rate`. That share of
-        the rows is `flagged`, and for those `suggested` is the likeliest other class. `checked`
-        says whether someone looked.
+        the rows is `flagged`, unless there is no signal, and for those `suggested` is the likeliest
+        other class. `checked` says whether someone looked.
         """
         noise, values = self._noise, self._classes.values
         columns = {
@@ -139,8 +139,11 @@ class Diagnosis:
     def labels(self) -> Any:
         """The best guess at each row's true label, in `y`'s own values and container.
 
-        It is the suggested class where the evidence makes that likelier than the given one.
+        It is the suggested class where the evidence makes that likelier than the given one. It
+        warns if that evidence may be mere overlap between the classes.
         """
+        if warning := text.relabelling_warning(self._noise):
+            warnings.warn(warning, stacklevel=2)
         return self._classes.shaped_like(self._y, self._noise.standing.best)
 
     @property

@@ -89,6 +89,11 @@ class NoiseSummary:
         return can_teach(self.checked, self.labels)
 
     @property
+    def relabelled(self) -> int:
+        """How many unchecked labels the best guess changes."""
+        return int((self.standing.best != self.labels)[~self.is_checked].sum())
+
+    @property
     def open_suspects(self) -> Rows:
         """The flagged rows that nobody has checked, worst first."""
         order = self.standing.order

@@ -36,10 +36,10 @@ def last_round(
     rows, labels = checked != earlier, model.examples.labels
     if not can_teach(checked, labels):
         guesses = before.best[rows]
-    elif (earlier == MISSING).all():
-        guesses = now.guesses[rows]
     else:
-        guesses = held_out(model, earlier, checked, seed).argmax(axis=1)
+        is_first = (earlier == MISSING).all()
+        blind = now.blind if is_first else held_out(model, earlier, checked, seed)
+        guesses = now.corrector(blind, rows)
     was_right, is_right = before.best[rows] == checked[rows], guesses == checked[rows]
     return LastRound(
         int(rows.sum()),

@@ -314,3 +314,36 @@ def test_the_display_tells_rows_with_a_long_index_apart():
     for shown in (repr(found), found._repr_html_()):
         assert "2020-01-04" in shown
         assert "2020-01-08" in shown
+
+
+def test_labels_warn_where_their_changes_may_all_be_overlap():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(1000, 5))
+    y = (rng.random(1000) < 1 / (1 + np.exp(-X[:, 0] / 2))).astype(int)
+    found = robustness.diagnose(X, y)
+    with pytest.warns(UserWarning, match="may be worse than the given labels") as caught:
+        changed = (found.labels != y).sum()
+    assert f"changes {changed} labels" in str(caught[0].message)
+    assert f"relabels {changed} of them" in " ".join(repr(found).split())
+
+
+def blind_case(seed):
+    """Features that say nothing, a fifth of the labels wrong, and 100 random checks."""
+    rng = np.random.default_rng(seed)
+    X, truth = rng.normal(size=(900, 5)), rng.integers(3, size=900)
+    y = robustness.corrupt(truth, "symmetric", 0.2, seed=seed)
+    return X, y, np.where(np.arange(900) < 100, truth, None)
+
+
+def test_with_no_signal_no_row_is_flagged():
+    X, y, _ = blind_case(0)
+    found = robustness.diagnose(X, y)
+    assert (found.certainty, found.suspects["flagged"].sum()) == ("no signal", 0)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_checks_do_not_make_blind_models_sure(seed):
+    X, y, checked = blind_case(seed)
+    found = robustness.diagnose(X, y, checked=checked)
+    assert found.suspects.query("~checked")["score"].head(50).mean() < 0.45  # a fifth are wrong
+    assert "clear loss" not in " ".join(repr(found).split())

@@ -145,6 +145,8 @@ def suspects_answer(noise: NoiseSummary, where: str = "suspects.csv") -> str:
     if not flagged:
         return f"No {'other ' if noise.rechecks else ''}row is flagged. {ranked}"
     answer = f"Flagged: {counted(flagged, 'row')}{' not yet re-checked' if noise.rechecks else ''}."
+    if noise.relabelled:
+        answer += f" The best guess relabels {noise.relabelled:,} of them."
     if noise.certainty in (Certainty.CONFOUNDED, Certainty.LITTLE):
         answer += " They may all be hard rows with right labels."
     return f"{answer} {ranked}"
@@ -165,6 +167,16 @@ def gutting_warning(noise: NoiseSummary) -> str | None:
     return (
         f"Removing the flagged rows would gut {listed(c.name for c in gutted)}: {flagged:,} of "
         f"{rows:,} rows are flagged. Re-check them; do not drop or relabel them unseen."
+    )
+
+
+def relabelling_warning(noise: NoiseSummary) -> str | None:
+    is_aided = noise.is_taught or noise.annotators
+    if noise.certainty is not Certainty.CONFOUNDED or not noise.relabelled or is_aided:
+        return None
+    return (
+        f"The best guess changes {counted(noise.relabelled, 'label')}, but noise cannot be told "
+        "from class overlap here, so it may be worse than the given labels. Check some rows first."
     )
 
 
