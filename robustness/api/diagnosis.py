@@ -1,6 +1,5 @@
 """What `robustness diagnose` says about labels, for data in memory."""
 
-import copy
 import warnings
 from dataclasses import asdict
 from functools import cached_property
@@ -23,7 +22,7 @@ from robustness.learning.features import Floats, Rows, row_count
 from robustness.learning.label_model import LabelModel
 from robustness.learning.progress import ProgressLines
 from robustness.learning.training import Training
-from robustness.render.diagnosis import notebook, text
+from robustness.render.diagnosis import notebook
 
 SILENT_SECONDS = 15
 #: Probabilities that were saved with two decimals no longer sum to 1.
@@ -81,9 +80,7 @@ def diagnose(
         rows = labelled(np.zeros((row_count(y), 1)) if X is None else X, y, model, seed, **extras)
         if proba is None:
             return Diagnosis(rows, y, _judged(rows.training))
-        given = (X, y, checked, votes, groups)
-        indexes = (each.index for each in given if isinstance(each, pd.Series | pd.DataFrame))
-        others = [_probabilities(proba, rows.classes.values, next(indexes, rows.index))]
+        others = [_probabilities(proba, rows)]
         warn_if_in_sample(others[0], rows.classes.codes)
         return Diagnosis(rows, y, LabelModel(rows.training.examples, seed, others, alone=True))
 
@@ -93,7 +90,8 @@ class Diagnosis:
 
     def __init__(self, rows: Labelled, y: Any, label_model: LabelModel | None) -> None:
         self._classes, self._index, self._voters = rows.classes, rows.index, rows.voters
-        self._y, self._seed = copy.copy(y), rows.training.seed
+        self._y = y.copy() if isinstance(y, pd.Series | pd.DataFrame) else y
+        self._seed = rows.training.seed
         # Without the fits that the training has kept.
         self._source = label_model or Training(rows.training.trainer, rows.training.examples)
         if label_model and label_model.checks_seem_unrelated:
@@ -119,7 +117,7 @@ class Diagnosis:
 
     @property
     def suspects(self) -> pd.DataFrame:
-        """Every row on X's index, worst first.
+        """Every row, worst first, on the index of X or else of the first argument that has one.
 
         `score` is the chance that `given` is wrong, and its mean is `noise_rate`. That share of
         the rows is `flagged`, unless there is no signal, and for those `suggested` is the likeliest
@@ -142,7 +140,7 @@ class Diagnosis:
         It is the suggested class where the evidence makes that likelier than the given one. It
         warns if that evidence may be mere overlap between the classes.
         """
-        if warning := text.relabelling_warning(self._noise):
+        if warning := self._noise.relabelling_warning:
             warnings.warn(warning, stacklevel=2)
         return self._classes.shaped_like(self._y, self._noise.standing.best)
 
@@ -200,9 +198,9 @@ def _judged(training: Training) -> LabelModel:
     return model_labels(training, ProgressLines(after=SILENT_SECONDS))
 
 
-def _probabilities(proba: Any, values: Any, index: pd.Index) -> Floats:
+def _probabilities(proba: Any, rows: Labelled) -> Floats:
     """With a column for each class in the order of its code."""
-    count = len(index)
+    values, count = rows.classes.values, len(rows.index)
     try:
         chances = np.array(proba, dtype=float)
     except (TypeError, ValueError):
@@ -221,7 +219,7 @@ def _probabilities(proba: Any, values: Any, index: pd.Index) -> Floats:
         raise InputError(
             f"each row of proba must sum to 1; row {first} has {chances[first].sum():g}"
         )
-    common_index({"X": pd.DataFrame(index=index), "proba": proba}, count)
+    common_index({"X": pd.DataFrame(index=rows.index), "proba": proba}, count)
     return np.asarray(chances[:, _columns(proba, values)] / chances.sum(axis=1, keepdims=True))
 
 

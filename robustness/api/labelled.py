@@ -36,7 +36,7 @@ _GAPS = (-1, "", " ", "nan", "None", "<NA>")
 class Labelled:
     training: Training
     classes: Classes
-    #: That of X or else y, if either has one.
+    #: That of the first argument that has one.
     index: pd.Index
     #: The names of the columns of `votes`.
     voters: pd.Index | None
@@ -164,7 +164,7 @@ def common_index(given: dict[str, Any], count: int) -> pd.Index:
         if name != "y":
             raise InputError(sentence)
         warnings.warn(sentence, stacklevel=4)  # scikit-learn's estimators all take such a y
-    return first[1] if first and first[0] in ("X", "y") else pd.RangeIndex(count)
+    return first[1] if first else pd.RangeIndex(count)
 
 
 def class_codes(values: Any, names: pd.Index) -> tuple[Labels, list[Any]]:

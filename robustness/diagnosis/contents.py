@@ -23,6 +23,7 @@ class Contents:
     """They leave the label out, and mostly outlast a spreadsheet or another order of columns."""
 
     def __init__(self, raw: Raw, table: Table) -> None:
+        self.raw = raw
         columns = (raw.columns[name] for name in sorted(raw.columns) if name != table.labels.name)
         self._columns, self._index = list(filter(is_plain, columns)), table.labels.index.to_numpy()
 

@@ -1,13 +1,11 @@
 """The best guess at each label, for every data row of the user's file in its order."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
 from robustness.diagnosis.diagnosis import TableDiagnosis
 from robustness.diagnosis.evidence import Evidence
-from robustness.diagnosis.matching import ROW, Lookup, id_heading
+from robustness.diagnosis.matching import ROW, id_heading
 from robustness.learning.features import Rows
 from robustness.tables.rows import MERGED_CLASS
 
@@ -30,22 +28,9 @@ def corrected_labels(diagnosis: TableDiagnosis) -> pd.DataFrame:
     if evidence.sources.options.duplicates == "drop":
         originals = _originals(evidence)
         corrected, decided_by = corrected[originals], decided_by[originals]
-    for row, name in _answers_left_out(evidence, rows.drop(index)):
+    for row, name in evidence.rounds[-1].others.items() if evidence.rounds else ():
         corrected[row], decided_by[row] = name, "check"
     return rows.assign(given=given, corrected=corrected, decided_by=decided_by)
-
-
-def _answers_left_out(evidence: Evidence, rows: pd.DataFrame) -> Iterator[tuple[int, str]]:
-    """Those that name one of these rows: by its id, and by its number where that is open."""
-    answers = evidence.rounds[-1].others if evidence.rounds else {}
-    heading = id_heading(evidence.table)
-    by_id = Lookup(rows[heading] if heading and answers else ())
-    for (name, number), answer in answers.items():
-        found = rows.index[by_id.find(name)] if name else rows.index
-        if name and len(found) == 1:
-            yield found[0], answer
-        elif number in found:
-            yield int(number), answer
 
 
 def _originals(evidence: Evidence) -> Rows:

@@ -19,8 +19,6 @@ from robustness.tables.table import Table
 ROW = "row"
 #: The codes of a cell that is neither a class nor a gap, and of a class too small to be kept.
 NO_CLASS, LEFT_OUT = MISSING - 1, MISSING - 2
-#: A line's id and its row number. Either may be empty.
-Key = tuple[str, str | float]
 _LIST_COLUMNS = (ROW, "given", "suggested", "score")
 _OWN_COLUMNS = (*_LIST_COLUMNS, "checked", "corrected", "decided_by")
 
@@ -127,7 +125,24 @@ class Sheet:
     def _find(self, text: str) -> list[int]:
         return [self._codes[at] for at in self._classes.find(text)]
 
-    def keys_of(self, lines: Rows) -> list[Key]:
+    def left_out_rows(self, lines: Rows, source: Raw) -> Iterator[tuple[int, int]]:
+        """The lines about rows of the table's file that were left out, each with that row."""
+        rows = np.setdiff1d(np.arange(len(source.lines)), self.table.labels.index)
+        ids, labels = (
+            cells.cell_texts(source.columns[str(each.name)].take(rows)) if each is not None else []
+            for each in (self.table.ids, self.table.labels)
+        )
+        by_id, place_of = Lookup(ids), {row: at for at, row in enumerate(rows.tolist())}
+        given = self.texts(name) if (name := self.column("given")) else None
+        for line, (name, number) in zip(lines, self._keys_of(lines), strict=True):
+            found, at = by_id.find(name), place_of.get(number)
+            if name and at not in found:
+                at = found[0] if len(found) == 1 else None
+            said = given and given[line]
+            if at is not None and (not said or loosely(said) == loosely(labels[at])):
+                yield line, int(rows[at])
+
+    def _keys_of(self, lines: Rows) -> list[tuple[str, str | float]]:
         ids, numbers = (self.texts(name) if name else None for name in (self._ids, self._numbers))
         return [(ids[n] if ids else "", loosely(numbers[n]) if numbers else "") for n in lines]
 
@@ -142,7 +157,7 @@ class Sheet:
         by_id, places = Lookup(known_ids), np.full(len(lines), MISSING)
         place_of: dict[float | str, int] = {r: p for p, r in enumerate(self.table.labels.index)}
         last = self.table.labels.index.max()
-        keys = self.keys_of(lines)
+        keys = self._keys_of(lines)
         matches = [(by_id.find(name) if name else [], place_of.get(n, MISSING)) for name, n in keys]
         agree = all(place in found for found, place in matches if found and place >= 0)
         for at, line in enumerate(lines):

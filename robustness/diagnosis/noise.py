@@ -18,6 +18,8 @@ from robustness.learning.fairness import can_teach
 from robustness.learning.features import Labels, Rows
 from robustness.learning.label_model import LabelModel
 from robustness.tables.options import SMALLEST_CLASS
+from robustness.tables.remarks import counted
+from robustness.tables.rows import MERGED_CLASS
 
 
 @dataclass(frozen=True)
@@ -90,8 +92,19 @@ class NoiseSummary:
 
     @property
     def relabelled(self) -> int:
-        """How many unchecked labels the best guess changes."""
-        return int((self.standing.best != self.labels)[~self.is_checked].sum())
+        """How many unchecked labels the best guess changes to a class of the table."""
+        best, is_class = self.standing.best, np.array(self.names) != MERGED_CLASS
+        return int(((best != self.labels) & is_class[best] & ~self.is_checked).sum())
+
+    @property
+    def relabelling_warning(self) -> str | None:
+        is_aided = self.is_taught or self.annotators
+        if self.certainty is not Certainty.CONFOUNDED or is_aided or not self.relabelled:
+            return None
+        return (
+            f"The best guess changes {counted(self.relabelled, 'label')}, but noise cannot be told "
+            "from class overlap here, so it may be worse than the given labels. Check rows first."
+        )
 
     @property
     def open_suspects(self) -> Rows:

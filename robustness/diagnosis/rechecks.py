@@ -1,6 +1,7 @@
 """Files of rows that someone looked at again, one for each round."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +10,10 @@ import numpy as np
 
 from robustness.diagnosis.contents import CONTENT, Contents
 from robustness.diagnosis.doubts import doubt_of_checks
-from robustness.diagnosis.matching import LEFT_OUT, NO_CLASS, ROW, Key, Sheet, class_names
+from robustness.diagnosis.matching import LEFT_OUT, NO_CLASS, ROW, Sheet, class_names
 from robustness.errors import InputError, suggest
 from robustness.learning.examples import MISSING
-from robustness.learning.features import Labels
+from robustness.learning.features import Labels, Rows
 from robustness.tables.options import ReadOptions
 from robustness.tables.remarks import Remarks, counted, listed, quoted
 from robustness.tables.sources import read_file
@@ -29,8 +30,8 @@ class Answers:
     checked: Labels
     #: By a row's place, its answer as the table spells it, also for a class too small to be kept.
     names: dict[int, str]
-    #: The answers for rows that were not diagnosed, such as those without a label.
-    others: dict[Key, str]
+    #: The same by their number for rows that were not diagnosed, such as those without a label.
+    others: dict[int, str]
 
 
 def read_rounds(
@@ -40,11 +41,11 @@ def read_rounds(
     rounds, known = [], Answers(np.full(len(table.labels), MISSING), {}, {})
     for path in paths:
         new = read_rechecks(path, table, remarks, contents)
-        if revised := [at for at, name in new.names.items() if known.names.get(at, name) != name]:
+        revised = table.labels.index[_revised(known.names, new.names)].tolist()
+        if revised := revised + _revised(known.others, new.others):
             remarks.warnings.append(
                 f"In {path.name}: The answer for {counted(len(revised), 'row')} differs from an "
-                f"earlier file's, and replaces it; the first is row "
-                f"{table.labels.index[min(revised)]}."
+                f"earlier file's, and replaces it; the first is row {min(revised)}."
             )
         checked, answered = known.checked.copy(), list(new.names)
         checked[answered] = new.checked[answered]
@@ -57,6 +58,10 @@ def read_rounds(
             f"{counted(len(paths), 'file')}. Only the files that are named count."
         )
     return rounds
+
+
+def _revised(old: dict[int, str], new: dict[int, str]) -> list[int]:
+    return [row for row, name in new.items() if old.get(row, name) != name]
 
 
 def read_rechecks(
@@ -116,18 +121,30 @@ def _matched(sheet: Sheet, contents: Contents | None, remarks: Remarks) -> Answe
     sheet.require_a_match(rows)
     if not spelt:
         raise InputError("no row of the table has a re-checked label here.")
-    if len(absent := lines[rows == MISSING]):
+    absent = lines[rows == MISSING]
+    others = _of_rows_left_out(sheet, absent, texts, contents)
+    if len(absent):
         remarks.warnings.append(
             f"Left out {counted(len(absent), 're-check')} of rows that are not among those "
             f"diagnosed; the first is {where(absent[0])}."
+            + f" The corrected labels still take {len(others):,}."
+            * bool(others)
         )
     checked[checked == LEFT_OUT] = MISSING
     if doubt := doubt_of_checks(checked, labels):
         remarks.warnings.append(doubt)
-    # The page lists diagnosed rows alone, so a line of its own without one is of a deleted row.
-    absent = absent[:0] if sheet.column(CONTENT) else absent
-    others = (sheet.class_named(texts[line]) for line in absent)
-    return Answers(checked, spelt, dict(zip(sheet.keys_of(absent), others, strict=True)))
+    return Answers(checked, spelt, others)
+
+
+def _of_rows_left_out(
+    sheet: Sheet, lines: Rows, texts: list[str], contents: Contents | None
+) -> dict[int, str]:
+    """But for a row that has two answers. The page's files list no row that was left out."""
+    answers = defaultdict(set)
+    if contents and len(lines) and not sheet.column(CONTENT):
+        for line, row in sheet.left_out_rows(lines, contents.raw):
+            answers[row].add(sheet.class_named(texts[line]))
+    return {row: names.pop() for row, names in answers.items() if len(names) == 1}
 
 
 def _answers(sheet: Sheet, column: str, remarks: Remarks) -> Labels:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import brentq
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, logit
 
 from robustness.diagnosis import rates
 from robustness.diagnosis.rates import Certainty, Grounds, Rate
@@ -17,7 +17,8 @@ from robustness.learning.label_model import LabelModel
 _FOLDS = 5
 #: In log-likelihood. Without evidence, the checks are taken to have taught nothing new.
 _LEAST_GAIN = 2.0
-_SLOPES, _SLOPE_SPREAD = np.linspace(0, 1, 11), 0.6
+#: Scores stay as they are until the checks show that they are too sure.
+_SLOPES, _SLOPE_SPREAD = np.linspace(0.1, 1, 10), 0.6
 _TINY, _WIDEST_SHIFT = 1e-12, 60.0
 
 
@@ -123,7 +124,7 @@ def _fit(odds: Floats, wrong: NDArray[np.bool_]) -> float:
 def _slope(odds: Floats, wrong: NDArray[np.bool_]) -> float:
     """How much of their spread log-odds keep, by how well they foresaw which labels were wrong."""
     fits = np.array([_fit(slope * odds, wrong) for slope in _SLOPES])
-    return float(softmax(fits - ((1 - _SLOPES) / _SLOPE_SPREAD) ** 2 / 2) @ _SLOPES)
+    return float(_SLOPES[np.argmax(fits - ((1 - _SLOPES) / _SLOPE_SPREAD) ** 2 / 2)])
 
 
 def _with_sum(odds: Floats, total: float) -> Floats:

@@ -11,11 +11,11 @@ from robustness.ner.data.corpus import Corpus, tags_of
 from robustness.ner.data.noisy_tags import NoisyTags
 from robustness.ner.metrics import entity_f1
 from robustness.ner.scoring import score_predictions
-from robustness.ner.track import NerTrack
+from robustness.ner.track import SCORED_BY, NerTrack
 from robustness.store.configs import TunedConfig
 from robustness.store.provenance import provenance
 from robustness.store.records import CellRecord, Details
-from robustness.store.saved_run import SCORED_BY
+from robustness.store.saved_run import TEST_TAGS
 from robustness.study.cell import NO_MITIGATION, Cell
 from robustness.study.digest import digest
 from robustness.study.plugins import code_versions, load_part
@@ -54,7 +54,11 @@ def _measure(track: NerTrack, cell: Cell, fits: "TaggerFits", config: TunedConfi
     }
     if track.study.curves and cell.mitigation == NO_MITIGATION:
         details["curves"] = _curves(fits, fit)
-    scored_by = digest(tags_of(corpus.test), corpus.types)
+    test_tags = tags_of(corpus.test)
+    scored_by = {
+        f"{cell.dataset} {TEST_TAGS}": digest(test_tags)[:10],
+        f"{cell.dataset} {SCORED_BY}": digest(test_tags, corpus.types)[:10],
+    }
     return CellRecord(
         key=cell.key,
         fingerprint=track.fingerprint(cell, config),
@@ -66,7 +70,7 @@ def _measure(track: NerTrack, cell: Cell, fits: "TaggerFits", config: TunedConfi
         split=corpus.text_digest,
         flips=labels.digest,
         fits=[fit.name],
-        versions=track.versions(cell) | {f"{cell.dataset} {SCORED_BY}": scored_by[:10]},
+        versions=track.versions(cell) | scored_by,
         details=Details(**details),
         provenance=provenance(),
     )

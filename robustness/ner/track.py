@@ -19,7 +19,7 @@ from robustness.store.configs import TunedConfig
 from robustness.store.long_table import Row
 from robustness.store.records import CellRecord
 from robustness.store.reference import pack_path, read_pack
-from robustness.store.saved_run import SCORED_BY
+from robustness.store.saved_run import TEST_TAGS
 from robustness.study.cell import NO_MITIGATION, Cell
 from robustness.study.digest import digest, file_digest
 from robustness.study.inheritance import references
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from robustness.ner.model.encoder import Backbone
 
 _START_FROM_BASELINE = ("msr", "extra_clean_data")
+#: Beside `TEST_TAGS`. A further type changes the tagger's head, and leaves its scores comparable.
+SCORED_BY = "(test tags and types)"
 #: Raise it when a task behaves otherwise in a way that only users' own methods can meet.
 _OWN_METHODS = {"task (method)": "2"}
 
@@ -59,9 +61,9 @@ class NerTrack:
 
     def amended(self, cell: Cell, record: CellRecord) -> CellRecord:
         """A record outlasts the renaming of its corpus."""
-        name = f"{cell.dataset} {SCORED_BY}"
-        versions = {name if SCORED_BY in key else key: v for key, v in record.versions.items()}
-        return replace(record, versions=versions)
+        ends = (TEST_TAGS, SCORED_BY)
+        names = {k: f"{cell.dataset} {end}" for k in record.versions for end in ends if end in k}
+        return replace(record, versions={names.get(k, k): v for k, v in record.versions.items()})
 
     def prepare(self, cells: Sequence[Cell]) -> None:
         if not cells:

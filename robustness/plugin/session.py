@@ -144,7 +144,7 @@ class BenchSession:
             for module in code_has_changed(row.record.versions, run.track.versions(row.cell))
         )
         return [
-            f"Warning: {module} has changed since {cells:,} of these cells were stored."
+            f"Warning: the code of {module} here is not what made {cells:,} of these cells."
             for module, cells in changed.items()
         ]
 

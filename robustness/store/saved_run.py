@@ -16,7 +16,7 @@ from robustness.study.cell import NO_MITIGATION, Cell
 KIND, FORMAT = "saved results", 1
 DECIMALS = 6
 #: Among the versions, after a corpus's name. Neither a split's hash nor the flips cover these.
-SCORED_BY = "(test tags and types)"
+TEST_TAGS = "(test tags)"
 _HASH_LENGTH = 10
 _COLUMNS = (
     *("dataset", "model", "noise", "rate", "label_set", "seed", "mitigation", "params"),
@@ -99,7 +99,7 @@ class SavedRun:
 
 def are_comparable(cells: Sequence[SavedCell], runs: Sequence[SavedRun]) -> bool:
     """Whether one cell of these runs had the same split, flips and, where noted, test tags."""
-    tags = {run.versions.get(f"{cells[0].dataset} {SCORED_BY}") for run in runs} - {None}
+    tags = {run.versions.get(f"{cells[0].dataset} {TEST_TAGS}") for run in runs} - {None}
     return len({cell.hashes for cell in cells}) == 1 and len(tags) < 2
 
 

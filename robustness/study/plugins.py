@@ -21,18 +21,15 @@ _CODE = " (code)"
 
 def load_part(part: Part, study_file: Path) -> Any:
     """Modules beside the study file can be imported too."""
-    if part.import_path:
-        _search_beside(study_file)
+    if part.import_path and not _is_imported_as_named(module := _module_of(part, study_file)):
+        raise InputError(f"the code of {module} has changed since this run began. Run again.")
     try:
-        found = pkgutil.resolve_name(part.target)
+        return pkgutil.resolve_name(part.target)
     except Exception as error:  # the user's module may raise anything while it loads
         raise InputError(
             f"{study_file}: {part.what} {part.name!r}: cannot import {part.target!r}: "
             f"{type(error).__name__}: {error}"
         ) from None
-    if part.import_path and not _was_imported_as_named(module := _module_of(part, study_file)):
-        raise InputError(f"the code of {module} has changed since this run began. Run again.")
-    return found
 
 
 def code_versions(part: Part, study_file: Path) -> dict[str, str]:
@@ -116,7 +113,7 @@ def _module_versions(module: str) -> dict[str, str]:
 
 
 @functools.cache
-def _was_imported_as_named(module: str) -> bool:
+def _is_imported_as_named(module: str) -> bool:
     """A worker names the code as it starts, and may import it hours later."""
     return _module_versions(module) == _module_versions.__wrapped__(module)
 

@@ -289,13 +289,11 @@ def test_texts_that_were_copied_with_their_labels_are_warned_of():
     assert "near copy" not in repr(robustness.diagnose(texts, y))  # labelled one by one
 
 
-def test_rows_are_named_by_the_index_of_x_or_y_alone():
+def test_rows_are_named_by_the_first_index_that_is_given():
     X, y = load_iris(return_X_y=True)
-    y[7], order = 2, np.random.default_rng(0).permutation(150)
-    groups = pd.Series(range(150), order)
-    assert robustness.diagnose(X, y, groups=groups).suspects.index[0] == 7
-    proba = pd.DataFrame(0.05 + 0.85 * np.eye(3)[np.arange(150) // 50], order)
-    assert robustness.diagnose(None, y, proba=proba, groups=groups).suspects.index[0] == 7
+    y[7], names = 2, [f"item{row}" for row in range(150)]
+    checked = pd.Series([None] * 150, names)
+    assert robustness.diagnose(X, y, checked=checked).suspects.index[0] == "item7"
 
 
 def test_labels_keep_their_index_when_y_is_edited_afterwards():

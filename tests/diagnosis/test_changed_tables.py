@@ -142,6 +142,21 @@ def test_so_do_answers_for_rows_that_were_left_out(diagnosed, tmp_path, answers)
     ]
 
 
+def test_among_those_the_last_counts_and_a_doubtful_one_does_not(diagnosed, tmp_path):
+    odd = CODED[:3].assign(label=["lgoin", "", "press"], ticket_id=["T150", "T151", "T152"])
+    rounds = [
+        "row,checked\n0,login\n150,None\n151,None\n151,login\n",
+        "ticket_id,given,checked\nT0,,login\nT150,lgoin,shipping\nT152,legal,login\n",
+        "row,checked\n0,login\n150,login\n",
+    ]
+    paths = [tmp_path / f"{number}.csv" for number in range(3)]
+    for path, text in zip(paths, rounds, strict=True):
+        path.write_text(text)
+    found = diagnosed(pd.concat([CODED, odd]), *paths)
+    assert corrected_labels(found)["corrected"][150:].tolist() == ["login", "", "press"]
+    assert "replaces it; the first is row 150" in " ".join(found.table.warnings)
+
+
 def test_copies_that_were_left_out_are_corrected_alike(diagnosed):
     corrected = corrected_labels(diagnosed(pd.concat([TABLE, TABLE]), duplicates="drop"))
     first, copies = np.split(corrected[["given", "corrected"]].to_numpy(), 2)

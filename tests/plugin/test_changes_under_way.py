@@ -57,10 +57,10 @@ def test_code_that_changes_once_it_is_named_is_not_run(bench, study, workers):
 
 def test_a_report_alone_says_that_the_code_has_changed(bench, study):
     assert bench.run().ret == 0
-    bench.run("--robustness-report-only").stdout.no_fnmatch_line("*has changed*")
+    bench.run("--robustness-report-only").stdout.no_fnmatch_line("*is not what made*")
     (bench.path / "mine.py").write_text(f"{MODEL}Bayes.edited = True\n")
     result = bench.run("--robustness-report-only")
-    result.stdout.fnmatch_lines(["Warning: mine has changed since 4 of these cells were stored."])
+    result.stdout.fnmatch_lines(["Warning: the code of mine here is not what made 4 of these*"])
 
 
 def test_a_store_of_two_versions_of_a_table_warns_when_loaded(bench, study):

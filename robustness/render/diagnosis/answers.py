@@ -28,7 +28,7 @@ def answers(
     if noise.certainty is not Certainty.NO_SIGNAL:
         rate.append(tables.class_table(noise))
         rows += _unless_empty(tables.suspect_table(noise, keys, most_suspects))
-    warnings = text.gutting_warning(noise), text.relabelling_warning(noise)
+    warnings = text.gutting_warning(noise), noise.relabelling_warning
     rows += [Paragraph(warning, "warning") for warning in warnings if warning]
     kind = [Paragraph(text.kind_answer(noise)), *_unless_empty(tables.confusion_table(noise))]
     found = {f"1. {text.QUESTIONS[0]}": rate}

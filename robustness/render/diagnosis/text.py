@@ -170,16 +170,6 @@ def gutting_warning(noise: NoiseSummary) -> str | None:
     )
 
 
-def relabelling_warning(noise: NoiseSummary) -> str | None:
-    is_aided = noise.is_taught or noise.annotators
-    if noise.certainty is not Certainty.CONFOUNDED or not noise.relabelled or is_aided:
-        return None
-    return (
-        f"The best guess changes {counted(noise.relabelled, 'label')}, but noise cannot be told "
-        "from class overlap here, so it may be worse than the given labels. Check some rows first."
-    )
-
-
 def choice_answer(diagnosis: TableDiagnosis) -> str:
     choice, first = diagnosis.choice, "Look for better features first"
     if diagnosis.noise.certainty is Certainty.NO_SIGNAL:
