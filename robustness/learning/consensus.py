@@ -13,7 +13,7 @@ from scipy.special import softmax
 from robustness.learning.examples import Examples, sampler
 from robustness.learning.features import Floats, Labels
 from robustness.learning.judges.ensemble import Opinions
-from robustness.learning.likelihood import Likelihood, evidence_of, pooled, posterior_of
+from robustness.learning.likelihood import Likelihood, evidence_of, luck_of, pooled, posterior_of
 
 #: The fit uses at most this many rows, and this many rows times classes.
 _MOST_ROWS, _MOST_CELLS = 20_000, 200_000
@@ -88,6 +88,7 @@ class Consensus:
         sizes = np.bincount(labels, minlength=len(elsewhere))[:, None]
         misfit += np.log1p((sizes * elsewhere * one_rate.transitions).sum()) / 2
         free_misfit += np.log1p(sizes * elsewhere * free.transitions).sum() / 2
+        free_misfit += luck_of(free.transitions, labels)
         # Classes that have swapped places explain the labels as well, and predict nonsense.
         in_place = free.transitions.diagonal() >= 0.9 * free.transitions.max(axis=1)
         is_sane = free.beliefs(opinions).mean(axis=0) @ in_place > 0.95

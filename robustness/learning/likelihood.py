@@ -26,6 +26,15 @@ def posterior_of(beliefs: Floats, transitions: Floats, labels: Labels) -> Floats
     return np.asarray(joint / joint.sum(axis=1, keepdims=True))
 
 
+def luck_of(transitions: Floats, labels: Labels) -> float:
+    """The log-likelihood that a free matrix gains by chance: it can give each stray row an entry.
+
+    The two entries that any matrix has are not counted.
+    """
+    rows = np.bincount(labels, minlength=len(transitions))[:, None] * transitions
+    return max(float(rows[~np.eye(len(rows), dtype=bool)].clip(max=1).sum()) - 2, 0)
+
+
 class Likelihood:
     #: Before any data, each class counts as this many rows with this much symmetric noise.
     prior_rows, prior_rate = 10.0, 0.15

@@ -14,7 +14,7 @@ from scipy.special import xlogy
 
 from robustness.learning.examples import sampler
 from robustness.learning.features import Floats, Labels
-from robustness.learning.likelihood import Likelihood, evidence_of, pooled, posterior_of
+from robustness.learning.likelihood import Likelihood, evidence_of, luck_of, pooled, posterior_of
 
 #: Disagreement that the matrix leaves unexplained is overlap, or noise near the class boundary.
 #: Nothing in the data tells which; this share of it is counted as noise.
@@ -92,17 +92,14 @@ class NoiseModel:
     @cached_property
     def proven_share(self) -> float:
         """The least part of the matrix's noise without which the labels fit clearly worse."""
-        pooling, transitions = self._fitted
-        allowance = _RULED_OUT * max(1, len(self._likelihood.labels) / _TRUSTED_ROWS)
-        limit = self._likelihood.misfit(pooling, transitions)[0] + allowance
-        least = 1.0
-        for share in np.linspace(0.95, 0, 20):
-            less = share * transitions + (1 - share) * np.eye(self.classes)
-            pooling, misfit = self._likelihood.pool(less, pooling)
-            if misfit > limit:
-                break
-            least = float(share)
-        return least
+        luck = luck_of(self.transitions, self._likelihood.labels)
+        share = self._least_share(self.transitions, luck)
+        if not luck:
+            return share
+        # Noise that is spread thinly over many entries shows better as one rate.
+        rate, kept = self.explained.mean(), np.eye(self.classes)
+        even = (1 - rate) * kept + rate * (1 - kept) / (self.classes - 1)
+        return max(share, self._least_share(even, 0))
 
     @cached_property
     def informative(self) -> bool:
@@ -115,6 +112,17 @@ class NoiseModel:
     @cached_property
     def _fitted(self) -> tuple[Floats, Floats]:
         return self._likelihood.fit()
+
+    def _least_share(self, transitions: Floats, luck: float) -> float:
+        allowance = luck + _RULED_OUT * max(1, len(self._likelihood.labels) / _TRUSTED_ROWS)
+        pooling, best, least = self._fitted[0], np.inf, 1.0
+        for share in np.linspace(1, 0, 21):
+            less = share * transitions + (1 - share) * np.eye(self.classes)
+            pooling, misfit = self._likelihood.pool(less, pooling)
+            if misfit > (best := min(best, misfit)) + allowance:
+                break
+            least = float(share)
+        return least
 
     def _chance_wrong(self, posterior: Floats) -> Floats:
         return 1 - posterior[np.arange(len(self.labels)), self.labels]

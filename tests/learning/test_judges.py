@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.datasets import load_digits
+from sklearn.linear_model import Ridge
 
-from robustness import corrupt
+from robustness import corrupt, diagnose
 from robustness.learning.checks import _most_telling
 from robustness.learning.consensus import Consensus
 from robustness.learning.judges import ensemble, ridge
@@ -13,16 +15,38 @@ from robustness.learning.label_model import LabelModel, share_wrong
 from tests.learning.planted import blobs, examples
 
 
-def test_leaving_one_out_in_closed_form_equals_fitting_without_the_row(monkeypatch):
+@pytest.mark.parametrize("uneven", [0, 2])
+def test_leaving_one_out_in_closed_form_equals_fitting_without_the_row(monkeypatch, uneven):
     monkeypatch.setattr(ridge, "_PENALTIES", np.array([2.0]))
     X, y = blobs(40)
-    X, targets = (X - X.mean(axis=0)).astype(np.float32), np.eye(3)[y]
-    found = ridge.Ridge(X, targets, np.ones(40)).left_one_out
-    penalty, centred = 2 * (X**2).sum() / 40 * np.eye(5), targets - targets.mean(axis=0)
+    X, targets, weights = X.astype(np.float32), np.eye(3)[y], 1 + uneven * (np.arange(40) % 2)
+    weights = weights / weights.mean()
+    found = ridge.Ridge(X, targets, weights).left_one_out
+    penalty = 2 * weights @ ((X - np.average(X, 0, weights)) ** 2).sum(axis=1) / 40
     for row in range(40):
         rest = np.arange(40) != row
-        slopes = np.linalg.solve(X[rest].T @ X[rest] + penalty, X[rest].T @ centred[rest])
-        assert found[row] == pytest.approx(X[row] @ slopes + targets.mean(axis=0), abs=1e-4)
+        fitted = Ridge(penalty).fit(X[rest], targets[rest], weights[rest])
+        lean = fitted.predict(X[[row]])[0] - np.average(targets[rest], 0, weights[rest])
+        assert found[row] == pytest.approx(np.average(targets, 0, weights) + lean, abs=1e-4)
+
+
+@pytest.mark.parametrize("rows", [200, 800])
+def test_no_judge_repeats_flipped_labels_where_a_kernel_could_fit_every_row(rows):
+    X, truth = (each[:rows] for each in load_digits(return_X_y=True))
+    y = corrupt(truth, "symmetric", 0.1)
+    model = LabelModel(examples(X, y), seed=0)
+    assert (model.opinions.argmax(axis=2) == y)[:, y != truth].mean(axis=1).max() < 0.2
+    assert (model.posterior.argmax(axis=1) != truth).sum() < (y != truth).sum() / 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_small_classes_that_overlap_prove_no_noise(seed):
+    rng = np.random.default_rng(seed)
+    y = np.arange(300) % 20
+    X = 0.8 * rng.normal(size=(20, 10))[y] + rng.normal(size=(300, 10))
+    found = diagnose(X, y)
+    assert found.noise_range[0] == 0
+    assert LabelModel(examples(X, y), seed=0).consensus.has_one_rate
 
 
 @pytest.mark.parametrize("kind", ["table", "wide", "words"])

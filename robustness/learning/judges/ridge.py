@@ -22,7 +22,7 @@ _MOST_DIRECTIONS = 1_200
 class Ridge:
     def __init__(self, inputs: Matrix, targets: Floats, weights: Floats) -> None:
         root = np.sqrt(weights / weights.mean())[:, None].astype(np.float32)
-        self._centre, self._shares = inputs.mean(axis=0), np.average(targets, 0, weights)
+        self._centre, self._shares = _mean(inputs, weights), np.average(targets, 0, weights)
         inputs = (inputs - self._centre) * root
         targets = (targets - self._shares).astype(np.float32) * root
         spreads, axes = _principal_axes(inputs)
@@ -31,16 +31,24 @@ class Ridge:
         penalties = max(spreads.sum() / len(inputs), 1e-9) * _PENALTIES
         shrinkage = 1 / (spreads[:, None] + penalties)
         left = np.maximum((targets**2).sum() - (along**2).sum(axis=1) @ shrinkage, 1e-6)
-        evidence = np.log(shrinkage * penalties).sum(axis=0) - len(inputs) * np.log(left)
+        # Centring takes one degree of freedom. If it counted, fitting every row would look best.
+        evidence = np.log(shrinkage * penalties).sum(axis=0) - (len(inputs) - 1) * np.log(left)
         shrink = (shrinkage @ softmax(evidence * (targets.shape[1] - 1) / 2)).astype(np.float32)
         along *= shrink[:, None]
         self._slopes = axes @ along
         leverage = np.einsum("ij,ij,j->i", rotated, rotated, shrink)[:, None]
-        without = (rotated @ along - leverage * targets) / np.maximum(1 - leverage, 1e-3)
+        own = root**2 / len(inputs)
+        errors = (targets - rotated @ along) / np.maximum(1 - own - leverage, 1e-3)
+        # The classes' shares stay those of all rows, or each row would speak against its own label.
+        without = targets / np.maximum(1 - own, 1e-3) - errors
         self.left_one_out = without / root + self._shares
 
     def __call__(self, inputs: Matrix) -> Floats:
         return np.asarray((inputs - self._centre) @ self._slopes + self._shares)
+
+
+def _mean(inputs: Matrix, weights: Floats) -> Matrix:
+    return np.asarray(weights.astype(np.float32) @ inputs / np.float32(weights.sum()))
 
 
 def _principal_axes(inputs: Matrix) -> tuple[Floats, Matrix]:
