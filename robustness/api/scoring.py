@@ -22,6 +22,8 @@ from robustness.tables.remarks import listed
 FEW_CHECKS, MANY_CLASSES = 30, 30
 #: A model may now and then name a class that the test rows lack.
 _FEW_STRANGE = 0.05
+#: Fewer checks do not settle whether the label or the model is right about a class's rows.
+_FEW_DISPUTED = 5
 _REMEDIES = {
     "predicted": ". Give what `predict` answers, not `predict_proba`.",
     "checked": ". It is as long as y, with None where nobody looked.",
@@ -103,6 +105,16 @@ def _doubts_of_classes(strata: Strata, seen: Labels, names: list[str]) -> Iterat
             f"y holds {listed(stray)}, which no check and no prediction does. Each counts as a "
             "class with an F1 of 0. If it is a misspelling or stands for no label, mend it or "
             "leave its rows out."
+        )
+    disputed = strata.one_hot(strata.label) * (strata.label != strata.predicted)[:, None]
+    checks, predicted = seen.sum(axis=1), strata.rows @ strata.one_hot(strata.predicted)
+    unsettled = ((strata.rows - checks) @ disputed > predicted) & (
+        checks @ disputed < _FEW_DISPUTED
+    )
+    if shaky := [names[code] for code in np.flatnonzero(unsettled & (predicted > 0))]:
+        yield (
+            f"Most rows labelled {listed(shaky)} are predicted otherwise, and few of those are "
+            "checked, so the interval may be too narrow. Check more random rows."
         )
     if labelled.sum() > MANY_CLASSES and unseen.any():
         sentence = f"The checks miss {unseen.sum()} of the {labelled.sum()} classes"

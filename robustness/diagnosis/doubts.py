@@ -41,7 +41,7 @@ def doubt_of_checks(checked: Labels, labels: Labels) -> str | None:
             "The checks are nearly all corrections, or of one class. Alone they mend only their "
             "own rows, and beside other checks they can mislead. Give the right label of every row "
             "that was looked at, not a tick. Cases or mistakes that were known anyway belong among "
-            "the labels."
+            "the labels. If these are all the answers to our list, check more rows."
         )
     if not np.ptp(checked[known]) and not _are_ticks(checked, labels):
         return (

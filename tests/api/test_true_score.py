@@ -308,3 +308,12 @@ def test_honest_checks_of_skewed_or_nearly_clean_labels_are_seldom_doubted(share
         checked = np.where(rng.permutation(len(y)) < count, truth, -1)
         doubted += bool(doubt_of_sample(checked, y, predicted))
     assert doubted <= 20
+
+
+@pytest.mark.parametrize("checks", [30, 300])
+def test_a_rare_label_that_is_mostly_false_warns_until_enough_of_it_is_checked(recwarn, checks):
+    truth = (np.arange(600) % 100 == 1).astype(int)
+    y = truth | (np.arange(600) % 20 == 7)
+    true_score(y, truth, np.where(np.arange(600) < checks, truth, None), "macro_f1")
+    said = " ".join(str(each.message) for each in recwarn)
+    assert ("Most rows labelled '1' are predicted otherwise" in said) == (checks == 30)
