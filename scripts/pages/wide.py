@@ -15,7 +15,7 @@ SEEN_BY_AUTO = [
     *("uci-image-segments", "uci-page-blocks", "uci-pendigits", "uci-spambase"),
     *("uci-credit-approval", "uci-credit-default", "uci-grid-stability", "uci-magic"),
     *("uci-mushroom", "uci-nursery", "uci-optdigits", "uci-shuttle", "uci-splice"),
-    *("uci-tic-tac-toe", "uci-vehicle", "uci-yeast"),
+    *("uci-tic-tac-toe", "uci-vehicle", "uci-yeast", "uci-wine-quality", "uci-musk"),
 ]
 
 
@@ -43,7 +43,7 @@ def wide_unseen() -> TextTable:
         gains: pd.Series = (cured - plain).mean(axis=1)
         parts = gains[SEEN_BY_AUTO], gains.drop(SEEN_BY_AUTO)
         rows.append([board.noise, *(with_interval(estimate(part.to_numpy())) for part in parts)])
-    return TextTable(["Noise", "On those 22", "On the other 22"], rows)
+    return TextTable(["Noise", "On those 24", "On the other 20"], rows)
 
 
 TABLES = (wide_leaderboard, wide_unseen)
