@@ -117,7 +117,7 @@ class Diagnosis:
 
     @property
     def suspects(self) -> pd.DataFrame:
-        """Every row, worst first, on the index of X or else of the first argument that has one.
+        """Every row, worst first, on the first index that X, y, checked, votes or groups has.
 
         `score` is the chance that `given` is wrong, and its mean is `noise_rate`. That share of
         the rows is `flagged`, unless there is no signal, and for those `suggested` is the likeliest

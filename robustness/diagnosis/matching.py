@@ -139,7 +139,7 @@ class Sheet:
             if name and at not in found:
                 at = found[0] if len(found) == 1 else None
             said = given and given[line]
-            if at is not None and (not said or loosely(said) == loosely(labels[at])):
+            if at is not None and (not said or Lookup([labels[at]]).find(said)):
                 yield line, int(rows[at])
 
     def _keys_of(self, lines: Rows) -> list[tuple[str, str | float]]:

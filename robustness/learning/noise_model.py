@@ -49,7 +49,7 @@ class NoiseModel:
     @cached_property
     def label_chances(self) -> Floats:
         """The opinions as one prediction of the given label, noise included."""
-        return pooled(self._likelihood.pool(np.eye(self.classes))[0], self._evidence)
+        return pooled(self._without_noise[0], self._evidence)
 
     @cached_property
     def disagrees(self) -> NDArray[np.bool_]:
@@ -92,6 +92,9 @@ class NoiseModel:
     @cached_property
     def proven_share(self) -> float:
         """The least part of the matrix's noise without which the labels fit clearly worse."""
+        # The fit can settle where a class vanishes, with worse fits between that and no noise.
+        if self._without_noise[1] <= self._likelihood.misfit(*self._fitted)[0] + _RULED_OUT:
+            return 0.0
         luck = luck_of(self.transitions, self._likelihood.labels)
         share = self._least_share(self.transitions, luck)
         if not luck:
@@ -112,6 +115,10 @@ class NoiseModel:
     @cached_property
     def _fitted(self) -> tuple[Floats, Floats]:
         return self._likelihood.fit()
+
+    @cached_property
+    def _without_noise(self) -> tuple[Floats, float]:
+        return self._likelihood.pool(np.eye(self.classes))
 
     def _least_share(self, transitions: Floats, luck: float) -> float:
         allowance = luck + _RULED_OUT * max(1, len(self._likelihood.labels) / _TRUSTED_ROWS)

@@ -292,3 +292,11 @@ def test_a_vote_of_models_takes_weights_if_its_members_do():
 def test_votes_that_are_coded_otherwise_than_y_are_refused():
     with pytest.raises(InputError, match="no more than by chance, and hold 3"):
         robust().fit(X, Y, votes=np.column_stack([TRUTH, Y]) + 1)
+
+
+def test_weights_that_decay_to_almost_nothing_are_taken():
+    rng = np.random.default_rng(0)
+    y = np.arange(400) % 2
+    X = rng.normal(size=(400, 3)) + 4 * y[:, None]
+    weights = np.r_[np.ones(300), 10.0 ** -np.arange(0, 300, 3)]
+    assert RobustClassifier().fit(X, y, sample_weight=weights).score(X, y) > 0.98

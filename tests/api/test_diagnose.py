@@ -1,5 +1,6 @@
 """`robustness.diagnose` and `diagnosis_`, on rows whose true labels are known."""
 
+import itertools
 import pickle
 
 import numpy as np
@@ -345,3 +346,11 @@ def test_checks_do_not_make_blind_models_sure(seed):
     found = robustness.diagnose(X, y, checked=checked)
     assert found.suspects.query("~checked")["score"].head(50).mean() < 0.45  # a fifth are wrong
     assert "clear loss" not in " ".join(repr(found).split())
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_class_between_two_others_is_not_taken_for_proven_noise(seed):
+    """A balance tips left, right or neither way: the labels are exact."""
+    X = np.array(list(itertools.product(range(1, 6), repeat=4)))
+    y = np.sign(X[:, 0] * X[:, 1] - X[:, 2] * X[:, 3])
+    assert robustness.diagnose(X, y, seed=seed).noise_range[0] == 0

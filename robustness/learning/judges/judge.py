@@ -19,9 +19,9 @@ class Lesson:
 
     @cached_property
     def weights(self) -> Floats:
-        """With a mean of 1."""
+        """With a mean of 1, and none so small that single precision loses its root."""
         given = self.examples.weights
-        return np.ones(len(self.examples)) if given is None else given / given.mean()
+        return np.ones(len(self.examples)) if given is None else (given / given.mean()).clip(1e-12)
 
     @cached_property
     def one_hot(self) -> Floats:

@@ -128,13 +128,15 @@ def round_answer(last: LastRound, unit: str = "row", fault: str = "wrong label")
 def kind_answer(noise: NoiseSummary) -> str:
     if noise.kind is Kind.CONCENTRATED:
         verb = "stands" if len(noise.confusions) == 1 else "stand"
-        return f"Uneven: {counted(len(noise.confusions), 'confusion')} {verb} out among clear rows."
+        caveat = " Classes that overlap can too." * (noise.certainty is not Certainty.MEASURED)
+        found = counted(len(noise.confusions), "confusion")
+        return f"Uneven: {found} {verb} out among clear rows.{caveat}"
     if noise.kind is Kind.SPREAD:
         return (
             "No confusion stands out: among clear rows the wrong labels look evenly spread. A "
             "class with few clear rows could still differ."
         )
-    return "Not identifiable: too little noise shows among the rows whose class is clear."
+    return "Not identifiable: too little noise is proven, or shows among rows whose class is clear."
 
 
 def suspects_answer(noise: NoiseSummary, where: str = "suspects.csv") -> str:
