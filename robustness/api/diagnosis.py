@@ -106,7 +106,7 @@ class Diagnosis:
     def noise_range(self) -> tuple[float, float]:
         """From the noise that overlap cannot explain, up to all disagreement with the models.
 
-        With checked rows it is a 95% credible interval, which in trials covered 85 to 100%.
+        With checked rows it is a 95% credible interval, which in trials covered 80 to 100%.
         """
         return self._noise.rate.low, self._noise.rate.high
 

@@ -24,6 +24,7 @@ _RULED_OUT = 6.0
 #: ...on at most this many rows: with more, a slight misfit of the model would pass for proof.
 _TRUSTED_ROWS = 3_000
 _MOST_ROWS = 20_000
+_SHARES = np.linspace(1, 0, 21)
 
 
 class NoiseModel:
@@ -95,14 +96,12 @@ class NoiseModel:
         # The fit can settle where a class vanishes, with worse fits between that and no noise.
         if self._without_noise[1] <= self._likelihood.misfit(*self._fitted)[0] + _RULED_OUT:
             return 0.0
-        luck = luck_of(self.transitions, self._likelihood.labels)
-        share = self._least_share(self.transitions, luck)
-        if not luck:
-            return share
-        # Noise that is spread thinly over many entries shows better as one rate.
-        rate, kept = self.explained.mean(), np.eye(self.classes)
-        even = (1 - rate) * kept + rate * (1 - kept) / (self.classes - 1)
-        return max(share, self._least_share(even, 0))
+        luck, as_one_rate = luck_of(self.transitions, self._likelihood.labels), 0.0
+        if luck:  # noise that is spread thinly over many entries shows better so
+            rate, kept = self.explained.mean(), np.eye(self.classes)
+            even = (1 - rate) * kept + rate * (1 - kept) / (self.classes - 1)
+            as_one_rate = self._least_share(even, 0, 0)
+        return self._least_share(self.transitions, luck, as_one_rate)
 
     @cached_property
     def informative(self) -> bool:
@@ -120,10 +119,10 @@ class NoiseModel:
     def _without_noise(self) -> tuple[Floats, float]:
         return self._likelihood.pool(np.eye(self.classes))
 
-    def _least_share(self, transitions: Floats, luck: float) -> float:
+    def _least_share(self, transitions: Floats, luck: float, floor: float) -> float:
         allowance = luck + _RULED_OUT * max(1, len(self._likelihood.labels) / _TRUSTED_ROWS)
         pooling, best, least = self._fitted[0], np.inf, 1.0
-        for share in np.linspace(1, 0, 21):
+        for share in _SHARES[floor <= _SHARES]:
             less = share * transitions + (1 - share) * np.eye(self.classes)
             pooling, misfit = self._likelihood.pool(less, pooling)
             if misfit > (best := min(best, misfit)) + allowance:
