@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +12,7 @@ from scipy.stats import spearmanr
 import robustness
 from robustness.analysis.advice import recommend
 from robustness.analysis.study import Analysis
+from robustness.analysis.verdicts import Verdict
 from robustness.store.long_table import long_table
 from robustness.store.reference import read_pack
 from robustness.store.store import Store
@@ -101,10 +103,13 @@ def test_a_weak_way_to_check_is_not_recommended_for_its_steady_lead():
     study = parse_study({"reference": "real-world"}, Path("mine.toml"))
     analysis = Analysis(study, long_table(study.cells, Reference(study).records))
     [board] = (each for each in analysis.leaderboards if each.extra == ("checks",))
-    best, *_, worst = (entry.recipe for entry in board.entries)
-    assert board.lead(worst, worst.plain).significant
-    advice = recommend(board)
-    assert advice is None or advice.lead.first == best
+    worst = board.entries[-1].recipe
+    leads = (lead for each in analysis.leaderboards for lead in each.leads)
+    passed = next(lead for lead in leads if lead.verdict is Verdict.RANKED)
+    steady = replace(board.lead(worst, worst.plain), p=passed.p, checks=passed.checks)
+    board = replace(board, leads=[steady])
+    assert board.lead(worst, worst.plain).verdict is Verdict.RANKED
+    assert recommend(board) is None
 
 
 def test_the_page_gives_what_a_plain_script_finds():
