@@ -11,7 +11,7 @@ from robustness.diagnosis.matching import loosely
 from robustness.errors import InputError
 from robustness.learning.examples import MISSING
 from robustness.learning.features import Rows
-from robustness.tables.raw import Raw, as_text, is_plain
+from robustness.tables.raw import Raw, cell_texts, is_plain
 from robustness.tables.remarks import Remarks, counted
 from robustness.tables.table import Table
 
@@ -29,7 +29,7 @@ class Contents:
 
     def of(self, places: Rows) -> list[str]:
         rows = self._index[places]
-        cells = (as_text(column.take(rows)).fill_null("").to_pylist() for column in self._columns)
+        cells = (cell_texts(column.take(rows)) for column in self._columns)
         return [_digest(row) for row in zip(*cells, strict=True)]
 
     def located(self, places: Rows, saved: Sequence[str], remarks: Remarks) -> Rows:

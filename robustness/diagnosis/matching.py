@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -142,8 +143,13 @@ class Sheet:
             if at is not None and (not said or Lookup([labels[at]]).find(said)):
                 yield line, int(rows[at])
 
+    @cached_property
+    def _key_texts(self) -> list[list[str]]:
+        """The column of ids and that of row numbers, each empty if the file lacks it."""
+        return [self.texts(name) if name else [] for name in (self._ids, self._numbers)]
+
     def _keys_of(self, lines: Rows) -> list[tuple[str, str | float]]:
-        ids, numbers = (self.texts(name) if name else None for name in (self._ids, self._numbers))
+        ids, numbers = self._key_texts
         return [(ids[n] if ids else "", loosely(numbers[n]) if numbers else "") for n in lines]
 
     def rows(self, lines: Rows, file_rows: int | None = None) -> Rows:
@@ -152,8 +158,8 @@ class Sheet:
         With `file_rows`, a row number must lie below it.
         """
         self._require_plain_numbers()
-        numbers = self.texts(self._numbers) if self._numbers else None
-        known_ids = list(self.table.ids) if self._ids and self.table.ids is not None else []
+        ids, numbers = self._key_texts
+        known_ids = list(self.table.ids) if ids and self.table.ids is not None else []
         by_id, places = Lookup(known_ids), np.full(len(lines), MISSING)
         place_of: dict[float | str, int] = {r: p for p, r in enumerate(self.table.labels.index)}
         last = self.table.labels.index.max()

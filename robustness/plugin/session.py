@@ -137,10 +137,12 @@ class BenchSession:
     def _outdated_code(self) -> list[str]:
         """Only a report alone takes such results."""
         run = self._run
-        rows = (row for row in run.table if run.report_only and row.status == "ok")
+        if not run.report_only:
+            return []
         changed = Counter(
             module
-            for row in rows
+            for row in run.table
+            if row.status == "ok"
             for module in code_has_changed(row.record.versions, run.track.versions(row.cell))
         )
         return [
