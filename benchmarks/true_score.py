@@ -47,6 +47,16 @@ LONG_TAILS = {
     "settling": list(itertools.product((2, 5, 12, 30), (50, 200, 800), (0.1, 0.5))),
     "fresh": list(itertools.product((2, 3, 8, 20), (80, 300, 1000), (0.2, 0.6))),
 }
+#: Classes, rows, the rare class's rows, the share of wrong labels, and the model's recall and
+#: precision on that class.
+SWAMPED = {
+    "settling": list(
+        itertools.product((2, 3, 5), (600, 3000), (8, 30), (0.03, 0.1, 0.25), (0.6, 0.9), (0.6, 1))
+    ),
+    "fresh": list(
+        itertools.product((2, 4, 8), (1000, 5000), (12, 40), (0.05, 0.2), (0.5, 0.95), (0.7, 0.95))
+    ),
+}
 #: The lowest of many noisy coverages is too low, so a setting under this is measured afresh.
 DOUBTFUL, MORE_DRAWS = 0.94, 5
 CHECKS = (30, 100, 500)
@@ -87,6 +97,19 @@ def long_tail(classes, imbalance, missed, rng, rows=10_000):
     return truth, labels, np.where(rng.random(rows) < rng.uniform(0, 0.2), guess, predicted)
 
 
+def swamped(classes, rows, rare, noise, recall, precision, rng):
+    """The last class is so rare that stray labels outnumber its own, and the model ignores them."""
+    common = classes - 1
+    truth = np.r_[np.full(rare, common), rng.integers(common, size=rows - rare)]
+    stray = (truth + rng.integers(1, classes, rows)) % classes
+    labels = np.where(rng.random(rows) < noise, stray, truth)
+    predicted = np.where(rng.random(rows) < 0.1, rng.integers(common, size=rows), truth)
+    found = round(recall * rare)
+    predicted[:found], predicted[found:rare] = common, 0
+    predicted[rare : rare + round(found / precision) - found] = common
+    return truth, labels, predicted
+
+
 def trained(path, seed):
     """The held-out half of a dataset, and what a model of the other half's noisy labels says."""
     table = pd.read_parquet(path)
@@ -110,6 +133,9 @@ def populations(folder, half):
     for number, setting in enumerate(LONG_TAILS[half]):
         rng = np.random.default_rng([number, *half.encode()])
         yield "long tail", " ".join(map(str, setting)), long_tail(*setting, rng)
+    for number, setting in enumerate(SWAMPED[half]):
+        rng = np.random.default_rng([number, 1, *half.encode()])
+        yield "swamped", " ".join(map(str, setting)), swamped(*setting, rng)
     for name, seed in itertools.product(DATASETS[half], range(3)):
         yield "real", f"{name} {seed}", trained(folder / f"{name}.parquet", seed)
 

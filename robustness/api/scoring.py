@@ -114,7 +114,7 @@ def _doubts_of_classes(strata: Strata, seen: Labels, names: list[str]) -> Iterat
     if shaky := [names[code] for code in np.flatnonzero(unsettled & (predicted > 0))]:
         yield (
             f"Most rows labelled {listed(shaky)} are predicted otherwise, and few of those are "
-            "checked, so the interval may be too narrow. Check more random rows."
+            "checked, so the value may be far too low. Quote the interval, or check more rows."
         )
     if labelled.sum() > MANY_CLASSES and unseen.any():
         sentence = f"The checks miss {unseen.sum()} of the {labelled.sum()} classes"

@@ -140,8 +140,11 @@ def estimate(strata: Strata, seen: Labels, metric: str) -> tuple[Floats, Floats,
     # are as uncertain as ever. So neither side may shrink by more than half.
     below, above = np.maximum(reach - lean, reach / 2), np.maximum(reach + lean, reach / 2)
 
-    # One check can stand for more rows than a rare class has, and F1 is far from linear in them.
-    above = np.maximum(above, scored(_with_fewest_missed(strata, seen, likeliest))[0] - value)
+    if metric == "macro_f1":
+        # One check can stand for more rows than a rare class has, and F1 is far from linear in
+        # them. The more of the class is such a guess, the less the variance has foreseen.
+        fewest, stake = _with_fewest_unpredicted(strata, seen, likeliest)
+        above = np.maximum(above, scored(fewest)[0] - value + stake * above)
     below += (value - scored(_with_missed_spread(strata, seen, likeliest, present))[0]).clip(0)
     # No check may settle whether a class that only the labels or the model names is one at all.
     predicted = unchecked @ strata.one_hot(strata.predicted) > 0
@@ -153,16 +156,19 @@ def estimate(strata: Strata, seen: Labels, metric: str) -> tuple[Floats, Floats,
     return np.clip(value, 0, 1), np.clip(low, 0, 1), np.clip(high, 0, 1)
 
 
-def _with_fewest_missed(strata: Strata, seen: Labels, shares: Floats) -> Floats:
-    """The class that hangs most on a few checks has as few missed rows as those checks allow."""
-    missed = strata.missed()
-    found = (seen * missed).sum(-2, keepdims=True).clip(1)
-    kept = gamma.ppf(0.025, found) / found
-    guessed = (strata.rows - seen.sum(-1))[..., None] * shares
-    sizes = (seen + guessed).sum(-2, keepdims=True) + 1
-    stakes = (1 - kept) * (guessed * missed).sum(-2, keepdims=True) / sizes
-    fewer = shares * np.where(missed & (stakes == stakes.max(-1, keepdims=True)), kept, 1)
-    return np.asarray(fewer / fewer.sum(-1, keepdims=True))
+def _with_fewest_unpredicted(strata: Strata, seen: Labels, shares: Floats) -> tuple[Floats, Floats]:
+    """For the class that hangs most on a few checks, the model overlooks as few rows as they allow.
+
+    With the share of that class's rows that this takes away.
+    """
+    right = strata.one_hot(strata.predicted)
+    found = (seen * (1 - right)).sum(-2, keepdims=True)
+    kept = np.where(found > 0, gamma.ppf(0.025, found.clip(1)) / found.clip(1), 0)
+    unchecked, spared = (strata.rows - seen.sum(-1))[..., None], shares * (1 - right) * (1 - kept)
+    sizes = (seen + unchecked * shares).sum(-2, keepdims=True) + 1
+    stakes = (unchecked * spared).sum(-2, keepdims=True) / sizes
+    spared *= stakes == stakes.max(-1, keepdims=True)
+    return shares - spared + right * spared.sum(-1, keepdims=True), stakes.max((-2, -1))
 
 
 def _with_missed_spread(strata: Strata, seen: Labels, shares: Floats, present: Floats) -> Floats:

@@ -317,3 +317,13 @@ def test_a_rare_label_that_is_mostly_false_warns_until_enough_of_it_is_checked(r
     true_score(y, truth, np.where(np.arange(600) < checks, truth, None), "macro_f1")
     said = " ".join(str(each.message) for each in recwarn)
     assert ("Most rows labelled '1' are predicted otherwise" in said) == (checks == 30)
+
+
+@pytest.mark.parametrize(("classes", "count"), [(2, 30), (3, 30), (3, 100), (5, 100)])
+def test_the_interval_allows_that_a_rare_classs_disputed_labels_are_all_false(classes, count):
+    rng = np.random.default_rng(0)
+    truth = np.r_[[classes - 1] * 10, rng.integers(classes - 1, size=2990)]
+    stray = (truth + rng.integers(1, classes, 3000)) % classes
+    y = np.where(rng.random(3000) < 0.05, stray, truth)
+    predicted = np.where(rng.random(3000) < 0.1, rng.integers(classes - 1, size=3000), truth)
+    assert coverage(truth, y, predicted, count, draws=400) >= 0.93
