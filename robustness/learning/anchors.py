@@ -5,7 +5,7 @@ import numpy as np
 from robustness.learning.features import Floats
 
 
-def transition_matrix(noisy: Floats, percentile: float) -> Floats:
+def transition_matrix(noisy: Floats, percentile: float | None) -> Floats:
     """Row i is the chance of each label in class i (Patrini et al., 2017, equations 12 and 13).
 
     `noisy` holds each row's chances of each noisy label. A class's anchor stands at `percentile`
@@ -13,6 +13,9 @@ def transition_matrix(noisy: Floats, percentile: float) -> Floats:
     it for CIFAR-100. A class that does not lead even there is taken to keep its label.
     """
     matrix = np.eye(noisy.shape[1])
+    if percentile is None:
+        # The paper's 97 is for ten classes. With more, it lies among a class's least sure rows.
+        percentile = 100 - 3 * min(10 / len(matrix), 1)
     for label, column in enumerate(noisy.T):
         order = np.argsort(column, kind="stable")
         anchors = noisy[order[[int(percentile / 100 * (len(order) - 1)), -1]]]

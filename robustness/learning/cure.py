@@ -140,11 +140,14 @@ def cured(
 
 
 def _student(training: Training, labels: Floats, weights: Floats | None) -> Fit:
-    """For a model that takes no weights, a checked row counts like any other."""
+    """For a model that takes no weights, a checked row counts like any other.
+
+    Trimmed labels repeat only the rows in doubt, which CatBoost's categories bear.
+    """
     if weights is not None:
         with suppress(Unsupported):
-            return training.fit(labels=labels, weights=weights)
-    return training.fit(labels=labels)
+            return training.fit(labels=labels, weights=weights, _repeat=True)
+    return training.fit(labels=labels, _repeat=True)
 
 
 def _trimmed(posterior: Floats) -> Floats:

@@ -139,12 +139,14 @@ class Training:
         loss: Loss | None = None,
         params: Mapping[str, Any] | None = None,
         trees: int | None = None,
+        _repeat: bool = False,
     ) -> Fit:
         """Train in full. With no argument this is the plain fit, which is done only once.
 
         Args:
             labels: Another class for each row, or soft labels: a row's share in each class. A row
-                is then repeated with these weights or, if the model takes none, drawn by them.
+                is then repeated with these weights. For a model that takes none, or that counts
+                rows to encode a category, one label is drawn by them.
             weights: A weight for each row.
             keep: True for the rows to train on.
             loss: In place of log-loss, for XGBoost and LightGBM.
@@ -154,18 +156,20 @@ class Training:
         if all(each is None for each in (labels, weights, keep, loss, params, trees)):
             return self._plain("whole")
         if loss and not self.trainer.learner.takes_loss:
-            raise Unsupported("only XGBoost and LightGBM take another loss")
+            raise Unsupported("only the shipped models `xgboost` and `lightgbm` take another loss")
         settings = self.trainer.settings
         # NumPy's own numbers, as a search gives them, cannot be written into a record.
         given = {k: v.item() if isinstance(v, np.generic) else v for k, v in (params or {}).items()}
         trainer = self.trainer.varied(
             params={**settings.params, **given}, trees=int(trees or settings.trees)
         )
-        try:
-            return self._fit(trainer, replace(self._changed(labels, weights, keep), loss=loss))
-        except Unsupported:
-            if np.ndim(labels) != 2:  # type: ignore[arg-type]
-                raise
+        data = replace(self._changed(labels, weights, keep), loss=loss)
+        if np.ndim(labels) != 2:  # type: ignore[arg-type]
+            return self._fit(trainer, data)
+        # Repeated for each class, every category would look alike.
+        if _repeat or not trainer.learner.counts_rows(trainer.settings.params, data.features):
+            with contextlib.suppress(Unsupported):
+                return self._fit(trainer, data)
         edges = np.cumsum(np.asarray(labels), axis=1)
         draws = np.random.default_rng(self.seed).random((len(edges), 1)) * edges[:, -1:]
         return self._fit(trainer, self._changed((edges <= draws).sum(axis=1), weights, keep))
@@ -206,13 +210,16 @@ class Training:
         return Fit(trainer.fit(data), self.examples)
 
     def _plain(self, stage: Stage) -> Fit:
-        model, trees = self._plain_model, self.pilot_trees if stage == "pilot" else np.inf
+        model, trees = self._plain_model, self.pilot_trees
+        if stage == "whole":
+            return Fit(model, self.examples)
         if stage == "stop":
             watched = model if self.validation else self._last_fold[1]
             if not watched.rounds or watched.validation_losses is None:
                 raise Unsupported("the model gives no staged predictions")
             trees = best_round(watched.validation_losses, self.patience)
-        return Fit(model, self.examples, int(trees) if trees < (model.rounds or 0) else None)
+        rounds = model.count_rounds(self.examples.features) or 0
+        return Fit(model, self.examples, trees if trees < rounds else None)
 
     def _held_out(self, fold: Fold) -> Floats:
         if not self.validation and np.array_equal(fold[1], self._last_fold[0][1]):

@@ -17,7 +17,8 @@ from robustness.study.plugins import load_part
 from robustness.tabular.fits import StoredTraining
 from robustness.tabular.noisy_labels import NoisyLabels
 from robustness.tabular.splits import Split
-from robustness.tabular.track import WHOLE_GROUPS, TabularTrack
+from robustness.tabular.track import TabularTrack
+from robustness.tabular.versions import WHOLE_GROUPS
 
 _ELSEWHERE = (
     "The stored clean fit of {} does not come out the same with these library versions and this "

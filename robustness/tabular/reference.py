@@ -1,11 +1,9 @@
 """What a study takes from its reference in place of training: records, configs and flips."""
 
-import pkgutil
 from dataclasses import replace
 from functools import cached_property
 
 from robustness.learning.features import Labels
-from robustness.learning.mitigations import declaration
 from robustness.store.configs import TunedConfig, read_configs
 from robustness.store.records import CellRecord
 from robustness.store.reference import CONFIGS, Pack, pack_path, read_pack
@@ -14,25 +12,11 @@ from robustness.study.digest import digest
 from robustness.study.inheritance import references
 from robustness.study.tabular import TabularStudy
 from robustness.tabular.splits import Split
-
-#: Raise it for a change that only cells with votes can see.
-_VOTES_VERSION = 2
-#: The same for cells on free text.
-_TEXT_VERSION = 2
+from robustness.tabular.versions import has_current_methods
 
 
 def draw_name(study: TabularStudy, cell: Cell, split_digest: str) -> str:
     return digest(split_digest, cell.seed, study.noise_identity(cell))
-
-
-def method_versions(study: TabularStudy, cell: Cell) -> dict[str, str]:
-    """Of our methods that the cell uses, as records name them. They name none at the first."""
-    versions = {"text": _TEXT_VERSION} if study.datasets_by_name[cell.dataset].has_text else {}
-    if (mitigation := study.mitigations_by_name.get(cell.mitigation)) and mitigation.shipped_name:
-        function = pkgutil.resolve_name(mitigation.target)
-        versions[mitigation.shipped_name] = declaration(function).version
-        versions |= {"votes": _VOTES_VERSION} if mitigation.votes else {}
-    return {f"{name} (method)": str(each) for name, each in versions.items() if each > 1}
 
 
 class Reference:
@@ -60,7 +44,7 @@ class Reference:
             cell: replace(record, provenance=record.provenance.model_copy(update=origin))
             for cell, record in found.items()
             if record and cell.clean_twin not in lacking
-            if method_versions(self._study, cell).items() <= record.versions.items()
+            if has_current_methods(self._study, cell, record)
         }
 
     @cached_property

@@ -33,21 +33,21 @@ from robustness.tabular.costs import Shape, fit_seconds
 from robustness.tabular.fits import FitNames
 from robustness.tabular.noisy_labels import NoisyLabels
 from robustness.tabular.preflight import preflight
-from robustness.tabular.reference import Reference, method_versions
+from robustness.tabular.reference import Reference
 from robustness.tabular.search import Params
 from robustness.tabular.splits import Split
 from robustness.tabular.tuning import Search
+from robustness.tabular.versions import (
+    RATE_OR_LOSS,
+    WHOLE_GROUPS,
+    fit_versions,
+    has_current_methods,
+    method_versions,
+)
 from robustness.track import TrackSection, Work, Workspace
 
 if TYPE_CHECKING:
     from robustness.tabular.dataset import LoadedDataset
-
-#: Among the versions of a cell whose folds kept groups or periods whole, as they did not at first.
-WHOLE_GROUPS = {"folds (method)": "2"}
-#: Raise it for a change that only users' models of frames can see.
-_OWN_FRAMES = {"own frames (method)": "2"}
-#: A record without it may hide that a user's mitigation read the rate, or hold an old loss's fit.
-_RATE_OR_LOSS = {"own mitigations (method)": "2"}
 
 
 class TabularTrack:
@@ -117,8 +117,7 @@ class TabularTrack:
         if model.input == "frame":
             # It also reads the names and texts that the digest of the encoded rows leaves out.
             identity.append(self.study.datasets_by_name[cell.dataset].identity)
-            versions |= _OWN_FRAMES
-        return FitNames(identity, versions | self.code_versions(model))
+        return FitNames(identity, versions | fit_versions(model) | self.code_versions(model))
 
     def code_versions(self, part: Part) -> dict[str, str]:
         """A plug-in that imports us may train a `RobustClassifier`, which is the method `auto`."""
@@ -151,7 +150,7 @@ class TabularTrack:
                 versions |= {name: installed_version(name) for name in libraries}
             versions |= self.code_versions(mitigation)
             if mentions(mitigation, self.study.file, rb"\.rate\b|\bloss\s*="):
-                versions |= _RATE_OR_LOSS
+                versions |= RATE_OR_LOSS
         return versions | method_versions(self.study, cell)
 
     def fingerprint(self, cell: Cell, config: TunedConfig, methods: Mapping[str, str] = {}) -> str:
@@ -178,7 +177,7 @@ class TabularTrack:
 
     def outdated(self, cell: Cell, record: CellRecord) -> bool:
         """Whether the record comes from a method of ours that has been corrected since."""
-        if not method_versions(self.study, cell).items() <= record.versions.items():
+        if not has_current_methods(self.study, cell, record):
             return True
         if (
             cell.mitigation not in self.study.mitigations_by_name

@@ -12,7 +12,7 @@ from robustness.learning.mitigations import find_mitigation
 from robustness.learning.training import Training
 from robustness.names import MITIGATIONS
 from tests.learning.samples import BOOSTERS, examples, trainer
-from tests.tabular.test_track import make_track, run_all  # noqa: F401
+from tests.tabular.test_track import run_all
 
 #: `auto` has the same tests, and many more, as `RobustClassifier`'s method.
 NAMES = [name for name in MITIGATIONS if name not in ("reweight", "auto")]
@@ -94,7 +94,7 @@ def test_the_classifier_takes_it_for_text(name):
     assert model.score(texts, truth) > 0.85
 
 
-def test_those_that_look_out_of_fold_share_five_fits(make_track):  # noqa: F811
+def test_those_that_look_out_of_fold_share_five_fits(make_track):
     names = ["prune", "clean_learning", "relabel", "forward_correction", "reweight_importance"]
     records = run_all(make_track(noise=["symmetric"], mitigations=names)).values()
     fits = [each.fits for each in records if each.point["mitigation"] in names]
@@ -102,7 +102,7 @@ def test_those_that_look_out_of_fold_share_five_fits(make_track):  # noqa: F811
     assert len({tuple(each[:5]) for each in fits}) == 1
 
 
-def test_a_studys_own_parts_keep_names_that_we_ship_too(make_track):  # noqa: F811
+def test_a_studys_own_parts_keep_names_that_we_ship_too(make_track):
     own = {"name": "relabel", "import": "robustness.learning.mitigations.prune:prune"}
     varied = {"name": "auto", "base": "early_stop"}
     model = {"name": "smooth_labels", "import": "sklearn.naive_bayes:GaussianNB"}

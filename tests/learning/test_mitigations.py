@@ -17,7 +17,7 @@ from robustness.learning.mitigations.robust_loss import robust_loss
 from robustness.learning.noise_model import NoiseModel
 from robustness.learning.training import Training
 from tests.learning.samples import KNOBS, examples, trainer
-from tests.tabular.test_track import make_track, run_all  # noqa: F401
+from tests.tabular.test_track import run_all
 
 
 def training_of(model, classes):
@@ -116,11 +116,11 @@ def test_a_loss_does_not_undo_class_weights_nor_fail_on_too_few_rows(model):
 
 
 def test_catboost_has_no_robust_loss():
-    with pytest.raises(Unsupported, match="only XGBoost and LightGBM"):
+    with pytest.raises(Unsupported, match="only the shipped models `xgboost` and"):
         robust_loss(training_of("catboost", 2))
 
 
-def test_they_are_ordinary_cells_and_share_their_folds(make_track):  # noqa: F811
+def test_they_are_ordinary_cells_and_share_their_folds(make_track):
     names = ["reweight_estimated", "prune", "robust_loss"]
     records = run_all(make_track(noise=["symmetric"], mitigations=names)).values()
     noisy = {each.point["mitigation"]: each for each in records if each.realised_rate}

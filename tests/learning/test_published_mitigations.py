@@ -84,6 +84,14 @@ def test_anchors_give_the_matrix_and_pass_over_outliers():
     assert transition_matrix(noisy, 100)[0].tolist() == [1, 0, 0, 0]
 
 
+@pytest.mark.parametrize("classes", [10, 26, 60])
+def test_the_default_anchor_is_among_a_classs_surer_rows_however_many_classes(classes):
+    matrix = 0.7 * np.eye(classes) + 0.3 / classes
+    # Half the rows of each class are clear, and the others overlap with every class.
+    noisy = np.repeat(np.vstack([matrix, (matrix + 1 / classes) / 2]), 10, axis=0)
+    assert transition_matrix(noisy, None) == pytest.approx(matrix)
+
+
 @pytest.mark.parametrize("shape", [(30,), (30, 3)], ids=["binary", "multiclass"])
 def test_the_forward_gradient_is_the_slope_of_the_corrected_loss(shape):
     rng, classes = np.random.default_rng(0), len(shape) + 1

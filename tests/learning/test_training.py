@@ -6,13 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from catboost import CatBoostClassifier
 from packaging.version import Version
 from scipy import sparse
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import TargetEncoder
 
 from robustness.errors import InputError, Unsupported
 from robustness.learning.examples import Examples
@@ -128,3 +132,49 @@ def test_what_cannot_be_run_is_an_error_and_never_the_plain_fit():
         training.run(find_mitigation("reweight"))
     with pytest.raises(InputError, match="must return a fit"):
         training.run(lambda training: None)
+
+
+@pytest.mark.parametrize("stage", ["early_stopped", "pilot"])
+def test_a_users_boosting_is_read_at_an_earlier_round_without_validation_rows(stage):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 4))
+    labels = ((X[:, 0] > 0) ^ (rng.random(500) < 0.3)).astype(int)
+    model = HistGradientBoostingClassifier(max_iter=120, early_stopping=False)
+    fit = getattr(training_of(model, X, labels), stage)()
+    assert fit.trees == 100 if stage == "pilot" else fit.trees < 30
+    shorter = model.set_params(max_iter=fit.trees).fit(X, labels)
+    assert fit.probabilities(X) == pytest.approx(shorter.predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    ("name", "metric"),
+    [("lightgbm", "metric"), ("lightgbm", "metrics"), ("xgboost", "eval_metric")],
+)
+def test_early_stopping_watches_log_loss_whatever_metric_the_parameters_name(name, metric):
+    plain = trainer(name, 2)
+    named = plain.varied(params={**plain.settings.params, metric: "auc"})
+    rows = examples(400, 2)
+    wanted, found = (Training(each, rows).early_stopped() for each in (plain, named))
+    assert found.trees == wanted.trees != 1
+
+
+@pytest.mark.parametrize("mitigation", ["smooth_labels", "forward_correction"])
+@pytest.mark.parametrize("kind", ["shipped", "own catboost", "target encoder"])
+def test_soft_labels_leave_categories_their_meaning(kind, mitigation):
+    rng = np.random.default_rng(0)
+    levels = rng.integers(0, 40, 3000)
+    X = pd.DataFrame({"shop": [f"s{each}" for each in levels], "noise": rng.normal(size=3000)})
+    labels = (levels % 2) ^ (rng.random(3000) < 0.2)
+    if kind == "shipped":
+        rows = Examples(Features(X[:2000], Encoding.fit(X)), labels[:2000], 2)
+        training = Training(trainer("catboost", 2), rows)
+    else:
+        quiet = {"verbose": 0, "allow_writing_files": False}
+        encoder = make_column_transformer((TargetEncoder(), ["shop"]), remainder="passthrough")
+        model = {
+            "own catboost": CatBoostClassifier(30, cat_features=["shop"], **quiet),
+            "target encoder": make_pipeline(encoder, LogisticRegression()),
+        }[kind]
+        training = training_of(model, X[:2000], labels[:2000])
+    predicted = training.run(find_mitigation(mitigation)).probabilities(X[2000:]).argmax(axis=1)
+    assert (predicted == levels[2000:] % 2).mean() > 0.93

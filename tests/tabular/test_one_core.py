@@ -5,6 +5,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
@@ -17,11 +18,12 @@ from robustness.learning.training import Training
 from robustness.names import MITIGATIONS
 from robustness.store.store import Store
 from robustness.study.loading import parse_study
-from robustness.tabular import reference
+from robustness.tabular import versions
 from robustness.tabular.track import TabularTrack
 from robustness.track import Workspace
 from tests.diagnosis.samples import blobs
-from tests.tabular.test_track import make_track, run_all  # noqa: F401
+from tests.tabular.test_said_and_done import SMALL
+from tests.tabular.test_track import run_all
 
 #: Soft labels, other parameters, two models combined and their probabilities corrected.
 CURE = """
@@ -54,7 +56,7 @@ def own(tmp_path, monkeypatch):
     sys.modules.pop("cure", None)
 
 
-def test_a_mitigation_in_one_file_serves_a_study(own, make_track):  # noqa: F811
+def test_a_mitigation_in_one_file_serves_a_study(own, make_track):
     track = make_track(
         datasets=[{"name": "t", "file": "t.csv", "target": "label"}],
         noise=["symmetric"],
@@ -82,7 +84,7 @@ def test_a_mitigation_in_one_file_serves_diagnose(own, tmp_path, monkeypatch):
     assert {c["mitigation"] for c in candidates if c["score"] < 0.1} == {"cure:contrary"}
 
 
-def test_a_cell_and_the_core_predict_the_same(make_track):  # noqa: F811
+def test_a_cell_and_the_core_predict_the_same(make_track):
     track = make_track(
         datasets=["german"], noise=["symmetric"], mitigations=[*MITIGATIONS], pilot_trees=5
     )
@@ -108,7 +110,7 @@ def raise_version(monkeypatch, name):
     monkeypatch.setattr(function, "declaration", declaration(function)._replace(version=99))
 
 
-def test_raising_a_version_runs_that_mitigations_cells_alone(make_track, monkeypatch):  # noqa: F811
+def test_raising_a_version_runs_that_mitigations_cells_alone(make_track, monkeypatch):
     settings = {"noise": ["symmetric"], "mitigations": ["early_stop", "prune"]}
     run_all(make_track(**settings))
     raise_version(monkeypatch, "prune")
@@ -127,8 +129,35 @@ def test_the_reference_has_no_result_for_a_raised_version(tmp_path, monkeypatch)
 
 
 def test_a_change_to_the_votes_model_leaves_the_cells_without_votes(tmp_path, monkeypatch):
-    monkeypatch.setattr(reference, "_VOTES_VERSION", 99)
+    monkeypatch.setattr(versions, "_VOTES_VERSION", 99)
     study = parse_study({"reference": "real-world"}, tmp_path / "study.toml")
     track = TabularTrack(study, Workspace(Store(tmp_path)))
     lacking = {cell.mitigation for cell in study.cells if not track.stored(cell)}
     assert lacking == {"auto_with_votes", "crowdlab", "dawid_skene"}
+
+
+@pytest.mark.parametrize(
+    ("model", "mitigation", "method"),
+    [
+        ("catboost", "smooth_labels", "soft labels"),
+        ("lightgbm", "reweight_importance", "anchors"),
+        ({"name": "auc", "base": "lightgbm", "params": {"metric": "auc"}}, "early_stop", "watched"),
+    ],
+)
+def test_cells_stored_before_a_correction_are_made_again(
+    make_track, tmp_path, monkeypatch, model, mitigation, method
+):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=200)})
+    table.assign(y=table.x > 0).to_csv(tmp_path / "t.csv", index=False)
+    dataset = {"name": "t", "file": "t.csv", "target": "y"}
+    settings = {**SMALL, "datasets": [dataset], "models": [model], "mitigations": [mitigation]}
+    named = versions._named
+    with monkeypatch.context() as earlier:
+        earlier.setattr(
+            versions, "_named", lambda found: named({k: found[k] for k in found if method not in k})
+        )
+        track = make_track(**settings)
+        run_all(track)
+        assert track.stored(track.study.cells[-1])
+    assert not make_track(**settings).stored(track.study.cells[-1])

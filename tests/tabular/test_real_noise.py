@@ -14,7 +14,7 @@ from robustness.learning.features import Features
 from robustness.learning.learners.estimator import LinearInputs
 from robustness.store.store import Store
 from robustness.study.loading import load_study, parse_study
-from robustness.tabular import reference
+from robustness.tabular import versions
 from robustness.tabular.cells import run_cell
 from robustness.tabular.majority import majority_vote
 from robustness.tabular.track import TabularTrack
@@ -213,7 +213,7 @@ def test_text_is_learnt_from_the_training_rows_alone(tmp_path):
 
 def test_a_change_to_the_reading_of_text_leaves_the_datasets_without_any(tmp_path, monkeypatch):
     study = parse_study({"reference": "real-world"}, tmp_path / "study.toml")
-    monkeypatch.setattr(reference, "_TEXT_VERSION", 99)
+    monkeypatch.setattr(versions, "_TEXT_VERSION", 99)
     track = TabularTrack(study, Workspace(Store(tmp_path)))
     lacking = [cell for cell in study.cells if not track.stored(cell)]
     texts = [

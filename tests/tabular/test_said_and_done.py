@@ -13,14 +13,14 @@ from robustness.learning.learners.lightgbm import LightGBM
 from robustness.plugin.progress import Workload
 from robustness.tabular import cells
 from tests.diagnosis.samples import blobs
-from tests.tabular.test_track import make_track, run_all  # noqa: F401
+from tests.tabular.test_track import run_all
 
 SMALL = {"noise": ["symmetric"], "trees": 3}
 TUNING = {"candidates": 1, "trees": 2, "space": {"depth": [2]}}
 
 
 @pytest.mark.parametrize("gpu", [False, True])
-def test_a_tuned_knob_is_shown_only_if_the_library_was_given_it(make_track, gpu):  # noqa: F811
+def test_a_tuned_knob_is_shown_only_if_the_library_was_given_it(make_track, gpu):
     track = make_track(
         datasets=[{"name": "breast-cancer", "gpu": gpu}],
         models=["catboost", "lightgbm", "xgboost"],
@@ -35,7 +35,7 @@ def test_a_tuned_knob_is_shown_only_if_the_library_was_given_it(make_track, gpu)
 
 
 @pytest.mark.parametrize("own", [{"params": {"rsm": 0.5}}, {"space": {"colsample_bylevel": [0.5]}}])
-def test_what_a_gpu_refuses_is_refused_before_any_training(make_track, monkeypatch, own):  # noqa: F811
+def test_what_a_gpu_refuses_is_refused_before_any_training(make_track, monkeypatch, own):
     track = make_track(models=[{"name": "catboost", **own}], **SMALL)
     track.prepare(track.study.cells)
     monkeypatch.setattr(CatBoost, "can_use_gpu", lambda self: True)
@@ -46,7 +46,7 @@ def test_what_a_gpu_refuses_is_refused_before_any_training(make_track, monkeypat
 
 @pytest.mark.parametrize("role", ["group_column", "time_column", None])
 def test_only_cells_whose_folds_cut_through_groups_run_again(
-    make_track,  # noqa: F811
+    make_track,
     tmp_path,
     monkeypatch,
     role,
@@ -72,7 +72,7 @@ def test_only_cells_whose_folds_cut_through_groups_run_again(
     assert make_track(**settings).stored(pruned) == new
 
 
-def test_the_estimate_knows_the_size_and_the_categories_of_a_users_table(make_track, tmp_path):  # noqa: F811
+def test_the_estimate_knows_the_size_and_the_categories_of_a_users_table(make_track, tmp_path):
     def seconds(rows, levels):
         rng = np.random.default_rng(0)
         frame = pd.DataFrame(rng.integers(0, levels, (rows, 6))).add_prefix("c").map("v{}".format)
@@ -87,7 +87,7 @@ def test_the_estimate_knows_the_size_and_the_categories_of_a_users_table(make_tr
     assert seconds(300, 3) < seconds(3000, 3) < seconds(3000, 300) / 2
 
 
-def test_the_time_left_is_called_a_guess_while_a_model_of_unknown_speed_remains(make_track):  # noqa: F811
+def test_the_time_left_is_called_a_guess_while_a_model_of_unknown_speed_remains(make_track):
     knn = {"name": "knn", "import": "sklearn.neighbors:KNeighborsClassifier"}
     track = make_track(models=[knn, "lightgbm"], **SMALL)
     load = Workload(track, track.study.cells, [])
@@ -115,7 +115,7 @@ def mitigation(training, options):
 """
 
 
-def test_parts_that_change_what_they_are_given_reach_no_other_cell(make_track, tmp_path):  # noqa: F811
+def test_parts_that_change_what_they_are_given_reach_no_other_cell(make_track, tmp_path):
     def part(name, **options):
         return {"name": f"own_{name}", "import": f"greedy:{name}", "params": {"options": options}}
 
@@ -134,7 +134,7 @@ def test_parts_that_change_what_they_are_given_reach_no_other_cell(make_track, t
     assert track.split(track.study.cells[-1]).train.groups.any()
 
 
-def test_a_class_that_starts_after_the_training_rows_is_named(make_track, tmp_path):  # noqa: F811
+def test_a_class_that_starts_after_the_training_rows_is_named(make_track, tmp_path):
     frame, truth = blobs([100, 100], apart=3)
     labels = np.where(np.arange(200) >= 185, "new", truth.astype(str))
     frame.assign(day=range(200), y=labels).to_csv(tmp_path / "t.csv", index=False)

@@ -14,7 +14,7 @@ from robustness.errors import InputError
 from robustness.store.saved_run import SavedConfig
 from robustness.store.store import Store
 from robustness.study.datasets import catalogue
-from robustness.study.loading import load_study, parse_study
+from robustness.study.loading import load_study
 from robustness.study.tuning import SHARED_SPACE
 from robustness.tabular.cells import run_cell
 from robustness.tabular.search import draw_candidates
@@ -24,17 +24,6 @@ from robustness.track import Workspace
 from tests.shared_data import DATA, needs_shared_data
 
 EMBEDDED = Path(__file__).resolve().parents[2] / "fixtures" / "data"
-
-
-@pytest.fixture
-def make_track(tmp_path):
-    def make(saved=None, **settings):
-        base = {"datasets": ["breast-cancer"], "models": ["lightgbm"], "seeds": [1], "trees": 20}
-        base |= {"rates": [0.4], "tuning": {"candidates": 3, "trees": 10}}
-        study = parse_study(base | settings, tmp_path / "study.toml")
-        return TabularTrack(study, Workspace(Store(tmp_path / "store"), saved_configs=saved or {}))
-
-    return make
 
 
 def run_all(track):

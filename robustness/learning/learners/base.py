@@ -15,6 +15,8 @@ from robustness.learning.metrics import row_losses
 #: The parameters that mean the same in every tree library, with their types.
 KNOBS: dict[str, type] = dict.fromkeys(["learning_rate", "row_share", "column_share", "l2"], float)
 KNOBS |= {"depth": int, "min_leaf_rows": int}
+#: What XGBoost and LightGBM would watch in place of log-loss. It changes no tree, and is left out.
+METRIC_NAMES = {"eval_metric", "metric", "metrics", "metric_types"}
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,10 @@ class FittedModel:
     #: For new rows; None if the model takes them as they are.
     encoding: Encoding | None = None
 
+    def count_rounds(self, features: Features) -> int | None:
+        """`rounds`, also of a model that tells them only by predicting a row."""
+        return self.rounds
+
     def probabilities(self, features: Features, trees: int | None = None) -> Floats | None:
         """One column per class, or None if the model has no probabilities."""
         raise NotImplementedError
@@ -135,6 +141,10 @@ class Learner:
         knobs = (knob for knob in params if knob in KNOBS and knob in self.spellings)
         native = {self.spellings[knob][0]: KNOBS[knob](params[knob]) for knob in knobs}
         return native | derived | {name: params[name] for name in params if name not in KNOBS}
+
+    def counts_rows(self, params: Mapping[str, Any], features: Features) -> bool:
+        """Whether it encodes a category by its rows' labels, whatever their weights."""
+        return False
 
     def can_use_gpu(self) -> bool:
         return False

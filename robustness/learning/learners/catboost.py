@@ -21,6 +21,9 @@ class CatBoost(Learner):
         "l2": ["l2_leaf_reg", "reg_lambda"],
     }
 
+    def counts_rows(self, params: Mapping[str, Any], features: Features) -> bool:
+        return bool(features.categorical.any())
+
     def can_use_gpu(self) -> bool:
         return _gpu_count() > 0
 

@@ -166,6 +166,15 @@ class UserLearner(EstimatorLearner):
     def unused(self, params: Mapping[str, Any], gpu_protocol: bool) -> set[str]:
         return set()
 
+    def counts_rows(self, params: Mapping[str, Any], features: Features) -> bool:
+        from sklearn.preprocessing import TargetEncoder
+
+        return any(
+            isinstance(part, TargetEncoder)
+            or (is_catboost(part) and part.get_params().get("cat_features") is not None)
+            for part in parts_of(self._create(params))
+        )
+
     def check(self, params: Mapping[str, Any]) -> None:
         from sklearn.base import is_classifier, is_clusterer, is_regressor
 
@@ -259,6 +268,11 @@ class FittedEstimator(FittedModel):
         if data.validation and hasattr(estimator, "staged_predict_proba"):
             self.validation_losses = data.validation_losses(self._stages(data.validation.features))
             self.rounds = len(self.validation_losses)
+
+    def count_rounds(self, features: Features) -> int | None:
+        if self.rounds is None and hasattr(self._estimator, "staged_predict_proba"):
+            return sum(1 for _ in self._stages(features.take(np.arange(1))))
+        return self.rounds
 
     def probabilities(self, features: Features, trees: int | None = None) -> Floats | None:
         if trees:

@@ -9,6 +9,7 @@ import numpy as np
 from robustness.learning.features import Features, Floats
 from robustness.learning.learners.base import (
     KNOBS,
+    METRIC_NAMES,
     FitSettings,
     FittedModel,
     Learner,
@@ -47,7 +48,8 @@ class LightGBM(Learner):
 
     def native_params(self, settings: FitSettings) -> dict[str, Any]:
         multiclass = {"objective": "multiclass", "num_class": settings.classes}
-        given = self.set_by(settings.params)
+        params = {name: each for name, each in settings.params.items() if name not in METRIC_NAMES}
+        given = self.set_by(params)
         # Without a frequency, a share of rows is ignored.
         needs_frequency = "row_share" in given and "subsample_freq" not in given
         return {
@@ -59,7 +61,7 @@ class LightGBM(Learner):
             "deterministic": True,
             "force_col_wise": True,
             "verbosity": -1,
-            **self.translate(settings.params, **leaves(settings.params, "num_leaves")),
+            **self.translate(params, **leaves(params, "num_leaves")),
         }
 
     def fit(self, data: TrainingData, settings: FitSettings) -> FittedModel:

@@ -42,19 +42,15 @@ class XGBoost(Learner):
         row_hessian = 0.25 if classes == 2 else 2 * (classes - 1) / classes**2
         rows = settings.params.get("min_leaf_rows")
         leaf = {"min_child_weight": rows * row_hessian} if rows else {}
-        binary = {"objective": "binary:logistic", "eval_metric": "logloss"}
-        multiclass = {
-            "objective": "multi:softprob",
-            "eval_metric": "mlogloss",
-            "num_class": classes,
-        }
+        multiclass = {"objective": "multi:softprob", "num_class": classes}
         return {
-            **(binary if classes == 2 else multiclass),
+            **({"objective": "binary:logistic"} if classes == 2 else multiclass),
             "tree_method": "hist",
             "device": "cpu" if settings.gpu is None else f"cuda:{settings.gpu}",
             "nthread": settings.threads,
             "seed": settings.seed,
             **self.translate(settings.params, **leaf),
+            "eval_metric": "logloss" if classes == 2 else "mlogloss",
         }
 
     def fit(self, data: TrainingData, settings: FitSettings) -> FittedModel:

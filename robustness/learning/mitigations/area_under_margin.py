@@ -49,11 +49,10 @@ def areas_with(training: Training, threshold_samples: Rows) -> Floats:
     examples = replace(training.examples, labels=labels, classes=training.classes + 1)
     half = math.ceil(training.trainer.settings.trees / 2)
     trainer = training.trainer.varied(classes=examples.classes, trees=half)
-    # scikit-learn's boosting counts its rounds only if it has a row to watch.
-    model = trainer.fit(TrainingData.of(examples, examples.take(threshold_samples[:1])))
-    if not model.rounds:
+    model = trainer.fit(TrainingData.of(examples))
+    if not (count := model.count_rounds(examples.features)):
         raise Unsupported(_NO_ROUNDS)
-    rounds = np.unique(np.ceil(np.arange(1, _READINGS + 1) * model.rounds / _READINGS))
+    rounds = np.unique(np.ceil(np.arange(1, _READINGS + 1) * count / _READINGS))
     fits = (Fit(model, examples, int(each)) for each in rounds)
     return mean_margins((fit.probabilities(examples.features) for fit in fits), labels)
 

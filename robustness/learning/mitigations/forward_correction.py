@@ -11,7 +11,9 @@ from robustness.learning.training import Fit, Training
 
 
 @mitigation(version=1, cost=5)
-def forward_correction(training: Training, percentile: Percentile = 97, steps: Count = 3) -> Fit:
+def forward_correction(
+    training: Training, percentile: Percentile | None = None, steps: Count = 3
+) -> Fit:
     """Pass the model's probabilities through the noise before the loss (Patrini et al., 2017).
 
     The noise is estimated out of fold, since trees are sure of any label that they were trained

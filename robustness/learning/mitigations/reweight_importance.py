@@ -8,7 +8,7 @@ from robustness.learning.training import Fit, Training
 
 
 @mitigation(version=1, cost=5)
-def reweight_importance(training: Training, percentile: Percentile = 97) -> Fit:
+def reweight_importance(training: Training, percentile: Percentile | None = None) -> Fit:
     """Weight a row by its label's chance without noise over that with it (Liu and Tao, 2016).
 
     The paper has two classes, and takes the flip rates from the most extreme probabilities, which

@@ -1,0 +1,55 @@
+"""The versions of our own methods, as records name them. They name none at the first.
+
+Each is given only to the cells that the change can reach, so that no others run again.
+"""
+
+import pkgutil
+
+from robustness.learning.learners.base import METRIC_NAMES
+from robustness.learning.mitigations import declaration
+from robustness.store.records import CellRecord
+from robustness.study.cell import Cell
+from robustness.study.tabular import Model, TabularStudy
+
+#: Raise it for a change that only cells with votes can see.
+_VOTES_VERSION = 2
+#: The same for cells on free text.
+_TEXT_VERSION = 2
+#: Of a cell whose folds kept groups or periods whole.
+WHOLE_GROUPS = {"folds (method)": "2"}
+#: A record without it may hide that a user's mitigation read the rate, or hold an old loss's fit.
+RATE_OR_LOSS = {"own mitigations (method)": "2"}
+_WITH_ANCHORS = {"forward_correction", "reweight_importance"}
+#: None stands for a user's mitigation.
+_WITH_SOFT_LABELS = {"forward_correction", "smooth_labels", "hard_bootstrap", "dawid_skene", None}
+
+
+def fit_versions(model: Model) -> dict[str, str]:
+    """Of how any fit of this model is done."""
+    versions = {"own frames": 2} if model.input == "frame" else {}
+    if not model.import_path and model.params.keys() & METRIC_NAMES:
+        versions["watched loss"] = 2
+    return _named(versions)
+
+
+def method_versions(study: TabularStudy, cell: Cell) -> dict[str, str]:
+    """Of the methods that the cell uses. A record without them is outdated."""
+    dataset, model = study.datasets_by_name[cell.dataset], study.models_by_name[cell.model]
+    versions = {"text": _TEXT_VERSION} if dataset.has_text else {}
+    if mitigation := study.mitigations_by_name.get(cell.mitigation):
+        if name := mitigation.shipped_name or None:
+            versions[name] = declaration(pkgutil.resolve_name(mitigation.target)).version
+            versions |= {"votes": _VOTES_VERSION} if mitigation.votes else {}
+        if name in _WITH_ANCHORS and (dataset.classes is None or dataset.classes > 10):
+            versions["anchors"] = 2
+        if name in _WITH_SOFT_LABELS and (model.import_path or model.shipped_name == "catboost"):
+            versions["soft labels"] = 2
+    return _named(versions)
+
+
+def has_current_methods(study: TabularStudy, cell: Cell, record: CellRecord) -> bool:
+    return method_versions(study, cell).items() <= record.versions.items()
+
+
+def _named(versions: dict[str, int]) -> dict[str, str]:
+    return {f"{name} (method)": str(each) for name, each in versions.items() if each > 1}
