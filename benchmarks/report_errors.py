@@ -27,12 +27,11 @@ import pandas as pd
 
 from robustness.analysis.families import Purpose
 from robustness.analysis.study import Analysis
-from robustness.plugin.bench_run import open_track
 from robustness.render.study import board_text, verdict_text
 from robustness.store.long_table import Absence, Row, long_table
 from robustness.store.store import Store
 from robustness.study.loading import load_study, parse_study
-from robustness.track import Workspace
+from robustness.track import Workspace, open_track
 
 CONDITION = ["params", "noise", "rate"]
 

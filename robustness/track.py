@@ -1,15 +1,19 @@
 """What the plugin needs from a track (tables, NER) to plan, schedule and report its cells."""
 
+import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, Protocol
 
+from robustness.exhibits import TrackSection
+from robustness.names import TRACKS
 from robustness.store.long_table import Row
 from robustness.store.records import CellRecord
 from robustness.store.saved_run import SavedConfig
 from robustness.store.store import Store
 from robustness.study.cell import Cell
+from robustness.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -46,47 +50,6 @@ class Work:
     is_guess: bool = False
 
 
-#: A table's entry, or the parts that it is joined from. Floats are rounded; None is undefined.
-Entry = str | float | None | tuple[str | float | None, ...]
-
-
-class Series(NamedTuple):
-    label: str
-    #: A level is one value of y, across the plot.
-    style: Literal["line", "points", "level"]
-    x: Sequence[float]
-    y: Sequence[float]
-    #: Written beside the points.
-    names: Sequence[str] = ()
-
-
-class Plot(NamedTuple):
-    title: str
-    x_label: str
-    y_label: str
-    series: Sequence[Series]
-
-
-class Exhibit(NamedTuple):
-    """A table, under its plots if it has any."""
-
-    title: str
-    columns: Sequence[str]
-    rows: Sequence[Sequence[Entry]]
-    caption: str
-    plots: Sequence[Plot] = ()
-    plots_caption: str = ""
-    folded: bool = False
-
-
-class TrackSection(NamedTuple):
-    """What a track adds to the report. It describes; only the rankings test."""
-
-    title: str
-    introduction: str
-    exhibits: Sequence[Exhibit]
-
-
 class Track(Protocol):
     def stored(self, cell: Cell) -> CellRecord | None:
         """The cell's record, if it holds for this environment. Loads no data and no learner."""
@@ -97,10 +60,10 @@ class Track(Protocol):
     def amended(self, cell: Cell, record: CellRecord) -> CellRecord:
         """The record as a report shows it, with what its release did not know to say."""
 
-    def prepare(self, cells: Sequence[Cell]) -> list[str] | None:
+    def prepare(self, cells: Sequence[Cell]) -> list[str]:
         """Fetch and check all that these cells need, before any training; raise `InputError`.
 
-        It may return a line for each dataset or file that the run has to do without.
+        It returns a line for each dataset or file that the run has to do without.
         """
 
     def work(self, cell: Cell) -> Work:
@@ -111,3 +74,8 @@ class Track(Protocol):
 
     def sections(self, table: Sequence[Row]) -> list[TrackSection]:
         """From the long table alone."""
+
+
+def open_track(study: Study, workspace: Workspace) -> Track:
+    track: Track = pkgutil.resolve_name(TRACKS[study.track])(study, workspace)
+    return track

@@ -10,7 +10,15 @@ from robustness.analysis.comparison import FRIEDMAN, Comparison
 from robustness.analysis.design import BlockDesign
 from robustness.analysis.experiment import Experiment
 from robustness.analysis.statistics import Floats, rounded
-from robustness.analysis.verdicts import ALPHA, Assessment, Check, Hypothesis, Lead, Outcome
+from robustness.analysis.verdicts import (
+    ALPHA,
+    Assessment,
+    Check,
+    Hypothesis,
+    Lead,
+    Obstacle,
+    Outcome,
+)
 from robustness.analysis.wording import claimed_pair, counted, p_phrase
 from robustness.study.study import Claim, Study
 
@@ -28,8 +36,8 @@ def assess(study: Study, experiment: Experiment, hypothesis: Hypothesis) -> Asse
     def throughout(outcome: Outcome, reason: str) -> Assessment:
         return Assessment(hypothesis, [], {name: Check(name, outcome, reason) for name in names})
 
-    if obstacle := _obstacle(experiment.design, claim):
-        return throughout(obstacle.outcome, obstacle.reason)
+    if obstacle := _left_out(experiment.design, claim) or experiment.design.obstacle:
+        return throughout(*obstacle)
     if (damage := experiment.on("degradation")) is None:
         return throughout(Outcome.CANNOT_APPLY, "the study has no clean results to measure from")
     if damage.untested:
@@ -77,18 +85,12 @@ def _gaps_without_each_block(damage: Comparison, first: str, second: str) -> Flo
     return rounded((gaps.sum() - gaps) / (others or math.nan))
 
 
-def _obstacle(design: BlockDesign, claim: Claim | None = None) -> _Ruling | None:
+def _left_out(design: BlockDesign, claim: Claim | None) -> Obstacle | None:
     for name in claimed_pair(claim) if claim else ():
         if name not in design.planned_columns:
             reason = design.left_out.get(name, "the study does not run it under this condition")
-            return _Ruling(Outcome.CANNOT_APPLY, f"{name} is left out: {reason}")
-    if design.broken:
-        return _Ruling(Outcome.INCOMPLETE, design.gap)
-    if design.unpaired:
-        return _Ruling(Outcome.UNPAIRED, design.gap)
-    if design.deselected:
-        return _Ruling(Outcome.DESELECTED, design.gap)
-    return None if design.complete else _Ruling(Outcome.CANNOT_APPLY, design.gap)
+            return Obstacle(Outcome.CANNOT_APPLY, f"{name} is left out: {reason}")
+    return None
 
 
 def _check(name: str, experiment: Experiment, leads: Sequence[Lead]) -> Check:
@@ -155,8 +157,10 @@ def _default_parameters(experiment: Experiment, lead: Lead) -> _Ruling:
     if len(arm.planned_columns) < 2:
         whom = f"both {first} and {second}" if arm.planned_columns else "this condition"
         return _Ruling(Outcome.CANNOT_APPLY, f"no default-parameter arm runs {whom}")
+    if arm.obstacle:
+        return _Ruling(*arm.obstacle)
     figures = f"untuned on {counted(len(arm.rows), arm.block_noun)}, {_versus(lead, gap)}"
-    return _obstacle(arm) or _Ruling(Outcome.PASSED if gap > 0 else Outcome.FAILED, figures, gap)
+    return _Ruling(Outcome.PASSED if gap > 0 else Outcome.FAILED, figures, gap)
 
 
 def _noise_floor(_: Experiment, lead: Lead) -> _Ruling:

@@ -9,6 +9,7 @@ import numpy as np
 
 from robustness.analysis.results import BlockId, Result
 from robustness.analysis.statistics import Estimate, Floats, estimate
+from robustness.analysis.verdicts import Obstacle, Outcome
 from robustness.analysis.wording import counted, listing
 
 #: Test rows over training rows in a 60/20/20 split, for records that do not give their own.
@@ -102,15 +103,18 @@ class BlockDesign:
         return "label set" if any(block.label_set for block in self.planned_blocks) else "dataset"
 
     @property
-    def gap(self) -> str:
+    def obstacle(self) -> Obstacle | None:
         """Why the design is not complete, naming the cells."""
         if self.broken:
-            return describe_absent(self.broken)
+            return Obstacle(Outcome.INCOMPLETE, describe_absent(self.broken))
         if self.unpaired:
-            return f"the splits or noisy labels differ on {listing(self.unpaired, 3)}"
+            where = listing(self.unpaired, 3)
+            return Obstacle(Outcome.UNPAIRED, f"the splits or noisy labels differ on {where}")
         if self.deselected:
-            return describe_absent(self.deselected)
-        return "" if self.rows else "there is no dataset on which all of them run"
+            return Obstacle(Outcome.DESELECTED, describe_absent(self.deselected))
+        if not self.rows:
+            return Obstacle(Outcome.CANNOT_APPLY, "there is no dataset on which all of them run")
+        return None
 
     def sample(self, metric: str, blocks: Sequence[BlockId] | None = None) -> Sample | None:
         """Columns that never have the metric are left out, then seeds on which another lacks it."""

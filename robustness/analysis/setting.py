@@ -75,7 +75,8 @@ def mean_spread(rows: list[dict[str, float]]) -> float:
 def tuning_saw_test_rows(results: Results) -> bool:
     """A tuning on one seed's training rows has seen rows that other seeds test on."""
     tuned_on = getattr(getattr(results.study, "tuning", None), "seed", None)
-    return any(
+    # Methods are compared on a corpus, whose test set no seed changes.
+    return results.study.compares == "model" and any(
         tuning.validation_score is not None
         and not tuning.per_seed
         and result.record.details.dataset.split != "time"

@@ -117,6 +117,9 @@ class Check:
     #: The gravest first, then the closest to failing.
     leads: Sequence[Lead] = ()
 
+    def __str__(self) -> str:
+        return f"{self.name} check {self.outcome} ({self.reason})"
+
     @property
     def passed(self) -> bool:
         return self.outcome is Outcome.PASSED
@@ -157,9 +160,7 @@ class Assessment:
         first = self.deciding[0]
         if first.name == SIGNIFICANCE:
             return f"{first.reason}; every check passed" if first.passed else first.reason
-        return "; ".join(
-            f"{each.name} check {each.outcome} ({each.reason})" for each in self.deciding
-        )
+        return "; ".join(map(str, self.deciding))
 
 
 def hypotheses(study: Study) -> list[Hypothesis]:

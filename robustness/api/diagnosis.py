@@ -10,9 +10,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from robustness.api.cautions import warn_if_in_sample
-from robustness.api.inputs import Classes
-from robustness.api.labelled import Labelled, common_index, labelled
-from robustness.api.training import require_seed
+from robustness.api.inputs import Classes, common_index, require_seed
+from robustness.api.labelled import Labelled, labelled
 from robustness.diagnosis.choice import compare_recipes, mitigations_to_try
 from robustness.diagnosis.doubts import UNRELATED
 from robustness.diagnosis.noise import NoiseSummary, describe_noise

@@ -1,17 +1,22 @@
 """A user's model, and the `X` and `y` that stay as they are for it."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from robustness.errors import InputError
-from robustness.learning.examples import Examples
+from robustness.errors import InputError, suggest
+from robustness.learning.examples import MISSING, Examples
 from robustness.learning.features import Features, Labels, row_count
 from robustness.learning.learners.estimator import UserLearner
+
+#: Unless they are classes. An array of texts spells its gaps out.
+_GAPS = (-1, "", " ", "nan", "None", "<NA>")
 
 
 @dataclass(frozen=True)
@@ -124,3 +129,58 @@ def _column(name: str, given: Any) -> pd.Series:
 def _sort_key(label: Any) -> tuple[int, Any]:
     is_number = isinstance(label, int | float | np.number | np.bool_)
     return (0, float(label)) if is_number else (1, str(label))
+
+
+def common_index(given: dict[str, Any], count: int) -> pd.Index:
+    """Rows are matched by position. An index that says otherwise is a mistake, not a hint."""
+    first = None
+    for name, rows in given.items():
+        if rows is not None and row_count(rows) != count:
+            raise InputError(f"{name} has {row_count(rows)} rows and y has {count}")
+        if not isinstance(rows, pd.Series | pd.DataFrame):
+            continue
+        first = first or (name, rows.index)
+        is_shuffled = not rows.index.equals(first[1]) and rows.index.isin(first[1]).all()
+        if not is_shuffled:
+            continue
+        sentence = (
+            f"{name} has the index of {first[0]} in another order, and rows are matched by "
+            f"position. If its rows are in the right order, give `{name}.to_numpy()`; if its index "
+            f"is right, `{name}.loc[{first[0]}.index]`."
+        )
+        if name != "y":
+            raise InputError(sentence)
+        warnings.warn(sentence, stacklevel=4)  # scikit-learn's estimators all take such a y
+    return first[1] if first else pd.RangeIndex(count)
+
+
+def class_codes(values: Any, names: pd.Index) -> tuple[Labels, list[Any]]:
+    """MISSING where there is no class, and the values that were neither a class nor a gap."""
+    seen, found = pd.factorize(_objects(values))
+    # As Python objects, since the gaps turn whole numbers and truth values into floats.
+    known = dict.fromkeys(_GAPS, MISSING) | {name: code for code, name in enumerate(names)}
+    codes = np.array([*(known.get(value, MISSING) for value in found), MISSING])
+    return codes[seen], [value for value in found if value not in known]
+
+
+def _objects(values: Any) -> NDArray[Any]:
+    """NumPy's own conversion turns dates in nanoseconds into numbers."""
+    flat = pd.Series(values.ravel()) if isinstance(values, np.ndarray) else values
+    return np.asarray(flat, dtype=object).ravel()
+
+
+def checked_codes(checked: Any, names: pd.Index) -> Labels:
+    if np.shape(checked)[1:] not in ((), (1,)):
+        raise InputError(f"checked holds one label or None a row, not {np.shape(checked)[1]}")
+    if pd.api.types.infer_dtype(_objects(checked)) == "boolean" and names.dtype != bool:
+        raise InputError("checked holds the right label or None for each row, not True or False")
+    codes, strange = class_codes(checked, names)
+    if strange:
+        hint = suggest(str(strange[0]), map(str, names))
+        raise InputError(f"checked holds {strange[0]!r}, which is not a class of y. {hint}")
+    return codes
+
+
+def require_seed(seed: int) -> None:
+    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**31:
+        raise InputError(f"the seed must be from 0 to {2**31 - 1}, not {seed}")

@@ -8,8 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
-from robustness.api.inputs import Classes
-from robustness.api.labelled import checked_codes, class_codes, common_index
+from robustness.api.inputs import Classes, checked_codes, class_codes, common_index
 from robustness.diagnosis.doubts import doubt_of_sample, doubt_of_sampling
 from robustness.diagnosis.scoring import METRICS, Strata, estimate
 from robustness.errors import InputError, suggest

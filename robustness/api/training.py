@@ -3,13 +3,13 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from robustness.api.inputs import require_seed
 from robustness.diagnosis.choice import recipe_training, run_recipe
 from robustness.diagnosis.evidence import Sources, read_evidence
 from robustness.errors import InputError, Unsupported
@@ -102,11 +102,6 @@ def _path(given: Any, name: str) -> Path:
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"`{name}` takes files. For data in memory, use RobustClassifier.")
     return Path(given).expanduser()
-
-
-def require_seed(seed: int) -> None:
-    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**31:
-        raise InputError(f"the seed must be from 0 to {2**31 - 1}, not {seed}")
 
 
 class TrainedModel:

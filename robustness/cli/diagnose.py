@@ -75,10 +75,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     # Imported here so that --help is quick.
-    from robustness.api.training import require_seed
+    from robustness.api.inputs import require_seed
     from robustness.render.diagnosis.corpus.files import CORPUS_FILES
     from robustness.render.diagnosis.files import FILES
-    from robustness.render.diagnosis.terminal import wrap
 
     source, names = options.table, list(options.rechecked)
     if source is None:
@@ -99,15 +98,10 @@ def run(options: argparse.Namespace) -> int:
         if given.resolve() in [(folder / name).resolve() for name in files]:
             raise InputError(f"{given} would be overwritten. Rename it, or give --report-dir.")
 
-    def wrote() -> None:
-        beside = f"{', '.join(files[1:-1])} and {files[-1]}"
-        _show(["", *wrap(f"Wrote {folder / files[0]}, with {beside} beside it.")])
-
     if is_corpus:
-        diagnose_corpus(path, rechecked, options, _show, wrote)
+        diagnose_corpus(path, rechecked, options)
     else:
         _diagnose_table(source, rechecked, options)
-        wrote()
     return 0
 
 
@@ -132,8 +126,8 @@ def _diagnose_table(table: str, rechecked: Sequence[Path], options: argparse.Nam
     from robustness.diagnosis.diagnosis import diagnose_table
     from robustness.diagnosis.evidence import Sources, read_evidence
     from robustness.learning.progress import ProgressLines
-    from robustness.render.diagnosis.files import write_diagnosis
-    from robustness.render.diagnosis.terminal import summary
+    from robustness.render.diagnosis.files import FILES, write_diagnosis
+    from robustness.render.diagnosis.terminal import summary, written
 
     sources = Sources(
         table,
@@ -147,9 +141,6 @@ def _diagnose_table(table: str, rechecked: Sequence[Path], options: argparse.Nam
     diagnosis = diagnose_table(
         read_evidence(sources), options.seed, options.to_check, options.mitigation, ProgressLines()
     )
-    _show(summary(diagnosis))
+    print(*summary(diagnosis), sep="\n")
     write_diagnosis(diagnosis, options.report_dir)
-
-
-def _show(lines: list[str]) -> None:
-    print("\n".join(lines))
+    print(*written(options.report_dir, FILES), sep="\n")

@@ -2,7 +2,7 @@
 
 import argparse
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -42,13 +42,7 @@ def add_corpus_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def diagnose_corpus(
-    path: Path,
-    rechecked: Sequence[Path],
-    options: argparse.Namespace,
-    show: Callable[[list[str]], None],
-    wrote: Callable[[], None],
-) -> None:
+def diagnose_corpus(path: Path, rechecked: Sequence[Path], options: argparse.Namespace) -> None:
     # Imported here so that --help is quick.
     from robustness.api.corpus.answers import read_checked_rounds
     from robustness.api.corpus.reading import read_corpus
@@ -57,7 +51,8 @@ def diagnose_corpus(
     from robustness.ner.data.retagging import Retagger
     from robustness.ner.preflight import require_extra
     from robustness.render.diagnosis.corpus.answers import CorpusReport, loading_lines, summary
-    from robustness.render.diagnosis.corpus.files import write_corpus_diagnosis
+    from robustness.render.diagnosis.corpus.files import CORPUS_FILES, write_corpus_diagnosis
+    from robustness.render.diagnosis.terminal import written
     from robustness.store.store import Store
     from robustness.tables.remarks import Remarks
 
@@ -80,14 +75,14 @@ def diagnose_corpus(
     found = CorpusDiagnosis(model, corpus.tag_names, rounds, options.seed)
     report = CorpusReport(found, path, column, source, found.to_check(options.to_check), remarks)
     corrected = corpus.named(found.corrected)
-    show(summary(report))
+    print(*summary(report), sep="\n")
     write_corpus_diagnosis(report, retagger.content(corrected), options.report_dir)
-    wrote()
+    print(*written(options.report_dir, CORPUS_FILES), sep="\n")
     if trainer:
         hear = partial(progress, "Fine-tuning")
         tagger = trainer.train(corpus.sentences(corrected), store.folder, hear)
         trainer.save(tagger, options.save_model)
-        show(["", *loading_lines(options.save_model)])
+        print("", *loading_lines(options.save_model), sep="\n")
 
 
 def _source(name: str) -> str:

@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     overrides = read_options(options)
-    path = Path(options.file)
+    path = Path(options.file).expanduser()
     if options.target is None and not overrides.as_mapping() and looks_like_corpus(path):
         return inspect_corpus(path, options.json)
     inspection = inspect_table(options.file, options.target, overrides, cache=download_cache())

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from robustness.errors import InputError
-from robustness.plugin.bench_run import open_track
 from robustness.plugin.blank_values import not_blank
 from robustness.plugin.gpus import count_gpus
 from robustness.plugin.shards import split_study
@@ -20,7 +19,7 @@ from robustness.store.store import Store
 from robustness.store.submission import LAST_JOB, Submission
 from robustness.study.loading import load_study
 from robustness.study.study import Study
-from robustness.track import Workspace
+from robustness.track import Workspace, open_track
 
 if TYPE_CHECKING:
     from robustness.cli.jobs import Array
@@ -74,10 +73,10 @@ def run(options: argparse.Namespace) -> int:
         jobs.try_on_slurm(array)
     # This also downloads the data, which compute nodes often cannot.
     workspace = Workspace(Store(options.robustness_store), options.robustness_data)
-    open_track(study, workspace).prepare(study.cells)
+    left_out = open_track(study, workspace).prepare(study.cells)
     submission.write_jobs({name: ids for each in shards.values() for name, ids in each.items()})
 
-    for line in _plan(study, shards, options):
+    for line in [*left_out, *_plan(study, shards, options)]:
         print(line, flush=True)
     print(f"Logs: {submission.folder}", flush=True)
     if options.local:

@@ -123,8 +123,8 @@ def describe_noise(
     """`names` are the classes'. `earlier` holds the checks before the last round, if any."""
     labels, nothing = model.examples.labels, np.full(len(model.examples), MISSING)
     checked = nothing if model.examples.checked is None else model.examples.checked
-    known, grounds = checked != MISSING, rates.Grounds(model)
-    under = partial(standing, model, grounds, seed=seed)
+    known, unaided = checked != MISSING, rates.UnaidedEstimate(model)
+    under = partial(standing, model, unaided, seed=seed)
     now, rechecks, teach = under(checked), None, can_teach(checked, labels)
     if known.any():
         earlier = nothing if earlier is None else earlier
@@ -132,26 +132,26 @@ def describe_noise(
             int(known.sum()),
             int((checked != labels)[known].sum()),
             int((known & ~under(nothing).flagged).sum()),
-            grounds.rate,
+            unaided.rate,
             last_round(model, earlier, checked, under(earlier), now, seed),
         )
     sizes, flagged = (
         np.bincount(each, minlength=len(names)) for each in (labels, labels[now.flagged])
     )
     by_class = zip(
-        names, sizes, grounds.class_rates(now.rate, now.scores, known), flagged, strict=True
+        names, sizes, unaided.class_rates(now.rate, now.scores, known), flagged, strict=True
     )
-    is_noisy = grounds.features.informative and now.rate.low > 0
-    certainty = grounds.certainty(now.rate, teach)
+    is_noisy = unaided.features.informative and now.rate.low > 0
+    certainty = unaided.certainty(now.rate, teach)
     return NoiseSummary(
         list(names),
         labels,
         checked,
         now,
         certainty,
-        float(grounds.features.disagrees.mean()),
+        float(unaided.features.disagrees.mean()),
         [ClassNoise(name, int(rows), rate, int(flags)) for name, rows, rate, flags in by_class],
-        *confusions(grounds.features, list(names), is_noisy),
+        *confusions(unaided.features, list(names), is_noisy),
         rechecks,
         _annotators(model, voters, checked, certainty is not Certainty.NO_SIGNAL),
         0.0 if teach else share_of_near_copies(model.examples, seed),

@@ -51,7 +51,7 @@ class Rate:
     high: float
 
 
-class Grounds:
+class UnaidedEstimate:
     """What the features and the votes show of the noise, without any check."""
 
     def __init__(self, model: LabelModel) -> None:

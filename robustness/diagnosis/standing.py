@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from robustness.diagnosis import rates
-from robustness.diagnosis.rates import Certainty, Grounds, Rate
+from robustness.diagnosis.rates import Certainty, Rate, UnaidedEstimate
 from robustness.learning.examples import MISSING, sampler
 from robustness.learning.fairness import can_teach
 from robustness.learning.features import Floats, Labels, Rows
@@ -60,13 +60,13 @@ class Standing:
     blind: Floats
 
 
-def standing(model: LabelModel, grounds: Grounds, checked: Labels, seed: int) -> Standing:
+def standing(model: LabelModel, unaided: UnaidedEstimate, checked: Labels, seed: int) -> Standing:
     labels, known = model.examples.labels, checked != MISSING
     is_own = checked is model.examples.checked
     posterior = model.posterior if is_own else model.after(checked)
     odds, wrong = _odds_wrong(posterior, labels), known & (checked != labels)
     teaches, blind = can_teach(checked, labels), posterior[known]
-    rate, slope = grounds.rate, 1.0
+    rate, slope = unaided.rate, 1.0
     unaided_odds = _odds_wrong(model.unaided, labels)
     before = _with_sum(unaided_odds, rate.estimate * len(labels))
     if teaches:
@@ -85,12 +85,12 @@ def standing(model: LabelModel, grounds: Grounds, checked: Labels, seed: int) ->
     scores = np.where(known, wrong, expit(slope * odds + shift))
     order = np.argsort(-np.where(known, np.where(wrong, np.inf, -np.inf), odds), kind="stable")
     flagged = np.argsort(order) < round(rate.estimate * len(labels))
-    if grounds.certainty(rate, teaches) is Certainty.NO_SIGNAL:
+    if unaided.certainty(rate, teaches) is Certainty.NO_SIGNAL:
         flagged = wrong
     suggested = np.where(flagged, _others(posterior, labels).argmax(axis=1), labels)
     if not teaches:  # no label is changed on the strength of the estimate's conventional part
-        shift = _shift(unaided_odds, grounds.explained * len(labels))
-    corrector = Corrector(labels, grounds.judged & (teaches | ~grounds.is_tied), slope, shift)
+        shift = _shift(unaided_odds, unaided.explained * len(labels))
+    corrector = Corrector(labels, unaided.judged & (teaches | ~unaided.is_tied), slope, shift)
     best = np.where(known, checked, np.where(flagged, corrector(posterior), labels))
     return Standing(rate, scores, order, flagged, suggested, best, corrector, blind)
 

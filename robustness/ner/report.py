@@ -5,10 +5,10 @@ from statistics import fmean, pstdev
 
 import numpy as np
 
+from robustness.exhibits import Entry, Exhibit, Plot, Series, TrackSection
 from robustness.ner.seed_means import Runs, mean_score, over_seeds
 from robustness.store.long_table import Row
 from robustness.study.cell import CLEAN, NO_MITIGATION, REAL
-from robustness.track import Entry, Exhibit, Plot, Series, TrackSection
 
 _BELOW_ZERO = "A mention cut in two is two partial errors, which can push another share below zero."
 _ERRORS = {"missing": "Missing", "non_entity": "Non-entity", "type": "Type", "partial": "Partial"}

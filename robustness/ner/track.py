@@ -3,10 +3,11 @@
 import functools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from robustness.exhibits import TrackSection
 from robustness.ner import RECIPE
 from robustness.ner.costs import baseline_seconds, relative_cost
 from robustness.ner.data.corpus import Corpus
@@ -25,7 +26,7 @@ from robustness.study.digest import digest, file_digest
 from robustness.study.inheritance import references
 from robustness.study.ner import Encoder, Method, NerStudy, folder_digest
 from robustness.study.plugins import code_versions, installed_version
-from robustness.track import TrackSection, Work, Workspace
+from robustness.track import Work, Workspace
 
 if TYPE_CHECKING:
     from robustness.ner.fits import TaggerFits
@@ -65,9 +66,9 @@ class NerTrack:
         names = {k: f"{cell.dataset} {end}" for k in record.versions for end in ends if end in k}
         return replace(record, versions={names.get(k, k): v for k, v in record.versions.items()})
 
-    def prepare(self, cells: Sequence[Cell]) -> None:
+    def prepare(self, cells: Sequence[Cell]) -> list[str]:
         if not cells:
-            return
+            return []
         require_extra(needs_cuda=any(map(self.on_gpu, cells)))
         from robustness.ner.model.encoder import Backbone
         from robustness.ner.model.tagger import Tagger
@@ -83,6 +84,7 @@ class NerTrack:
             )
             if self.study.training.packed:
                 Tagger(backbone, [], self.study.training)  # it tries whether the encoder can pack
+        return []
 
     def work(self, cell: Cell) -> Work:
         unit, twin = _baseline_of(cell).id, cell.clean_twin.id
@@ -122,7 +124,7 @@ class NerTrack:
         for trial in trials[:best] + trials[best + 1 :]:
             trial.drop_checkpoint()
         config = TunedConfig(self._config_key(cell), candidates[best], scores[best])
-        self.workspace.store.write_json(f"configs/{config.key}", asdict(config))
+        self.workspace.store.write_config(config)
         return config
 
     def fits(self, cell: Cell, labels: NoisyTags, tuned: Mapping[str, Any]) -> "TaggerFits":
@@ -192,7 +194,7 @@ class NerTrack:
             return {}
         paths = (pack_path(references()[name], corpus) for corpus in self.study.corpora_by_name)
         return {
-            key: replace(each, provenance=each.provenance.model_copy(update={"reference": name}))
+            key: each.of_reference(name)
             for path in paths
             for key, each in read_pack(path).records.items()
         }
@@ -215,8 +217,7 @@ class NerTrack:
         saved = self.workspace.saved_configs.get(self.study.tuning_name(cell))
         if saved and saved.params in candidates:
             return TunedConfig(key, saved.params, saved.validation_score)
-        stored = self.workspace.store.read_json(f"configs/{key}")
-        return TunedConfig(**stored) if stored else None
+        return self.workspace.store.read_config(key)
 
     def _local_folder(self, encoder: Encoder) -> Path | None:
         """A copy under `encoders` in the data folder comes before the Hub."""

@@ -1,6 +1,5 @@
 """One run of a study: its settings, which cells were asked for, and what became of them."""
 
-import pkgutil
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import TYPE_CHECKING
 import pytest
 
 from robustness.errors import InputError
-from robustness.names import TRACKS
 from robustness.plugin.gpus import count_gpus
 from robustness.plugin.options import path_option, store_folder
 from robustness.plugin.state import is_worker
@@ -19,18 +17,12 @@ from robustness.store.saved_run import read_saved_run
 from robustness.store.store import Store
 from robustness.study.cell import Cell
 from robustness.study.loading import load_study
-from robustness.study.study import Study
-from robustness.track import Track, Workspace
+from robustness.track import Track, Workspace, open_track
 
 if TYPE_CHECKING:
     from robustness.analysis.study import Analysis
 
 _SELECTING = ("-k", "-m", "--deselect", "--ignore", "--ignore-glob", "--lf", "--robustness-shard")
-
-
-def open_track(study: Study, workspace: Workspace) -> Track:
-    track: Track = pkgutil.resolve_name(TRACKS[study.track])(study, workspace)
-    return track
 
 
 class BenchRun:

@@ -104,7 +104,7 @@ class BenchSession:
             if not self._planning:
                 require_writable(run.store.folder)
                 # First, so that the estimates go by the data and not by what is declared of it.
-                self._left_out = run.track.prepare([*absent_twins, *run.to_run]) or []
+                self._left_out = run.track.prepare([*absent_twins, *run.to_run])
             self._workload = Workload(run.track, run.to_run, absent_twins)
         if self._planning:
             self._lines = self._plan()

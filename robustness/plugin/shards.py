@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from robustness.plugin.bench_run import open_track
 from robustness.plugin.options import Shard
 from robustness.plugin.progress import Workload
 from robustness.store.store import Store
 from robustness.study.cell import Cell
 from robustness.study.study import Study
-from robustness.track import Track, Workspace
+from robustness.track import Track, Workspace, open_track
 
 
 def split_study(study: Study, total: int, cells: Sequence[Cell] | None = None) -> list[set[Cell]]:

@@ -1,6 +1,6 @@
 """What a finished cell leaves behind. Both tracks write the same record."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
@@ -24,6 +24,9 @@ class DatasetFacts(Facts):
     test_rows: int = 0
     #: `stratified`, `grouped` or `time`.
     split: str | None = None
+
+    def warned(self, text: str) -> Self:
+        return self.model_copy(update={"warnings": [*self.warnings, text]})
 
 
 class TuningFacts(Facts):
@@ -99,6 +102,9 @@ class CellRecord:
     @classmethod
     def from_json(cls, document: object) -> Self:
         return _JSON.validate_python(document)
+
+    def of_reference(self, name: str | None) -> Self:
+        return replace(self, provenance=self.provenance.model_copy(update={"reference": name}))
 
     def to_json(self) -> dict[str, Any]:
         return _JSON.dump_python(self, by_alias=True, exclude_unset=True)

@@ -8,11 +8,12 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from robustness.errors import InputError
+from robustness.store.configs import TunedConfig
 from robustness.store.files import require_format, write_atomically
 from robustness.store.provenance import provenance
 from robustness.store.records import CellRecord
@@ -47,6 +48,12 @@ class Store:
 
     def write_cell(self, record: CellRecord) -> None:
         self.write_json(f"cells/{record.key}-{record.fingerprint}", record.to_json())
+
+    def read_config(self, key: str) -> TunedConfig | None:
+        return TunedConfig(**stored) if (stored := self.read_json(f"configs/{key}")) else None
+
+    def write_config(self, config: TunedConfig) -> None:
+        self.write_json(f"configs/{config.key}", asdict(config))
 
     def read_skip(self, key: str) -> str | None:
         return (self.read_json(f"skips/{key}") or {}).get("reason")

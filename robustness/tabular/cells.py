@@ -52,8 +52,7 @@ def _measure(
         training = _training(track, twin, split, twin_labels, track.tuned_config(twin))
         clean = training.stored(training.fit(), "")[1].arrays
         if not _reproduces(track.stored(twin), clean, split):
-            warnings = [*dataset.warnings, _ELSEWHERE.format(cell.model)]
-            dataset = dataset.model_copy(update={"warnings": warnings})
+            dataset = dataset.warned(_ELSEWHERE.format(cell.model))
     training = _training(track, cell, split, noisy_labels, config)
     if part := track.study.mitigations_by_name.get(cell.mitigation):
         offered = {"check": Checker(split.train.labels, part.checks)} if part.checks else {}

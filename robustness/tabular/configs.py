@@ -47,9 +47,6 @@ class Configs:
             self._known[key] = found
         return self._known.get(key)
 
-    def freeze(self, config: TunedConfig) -> None:
-        self._workspace.store.write_json(f"configs/{config.key}", asdict(config))
-
     def candidates(self, cell: Cell) -> list[Params]:
         tuning, dataset = self._study.tuning, ""
         if tuning.draw == "per_dataset":
@@ -84,10 +81,8 @@ class Configs:
     def _look_up(self, key: str, cell: Cell) -> TunedConfig | None:
         if not self.candidates(cell):
             return TunedConfig(key, {})
-        if given := self._from_file.get(key) or self._of_reference.get(key):
-            return given
-        stored = self._workspace.store.read_json(f"configs/{key}")
-        return TunedConfig(**stored) if stored else None
+        given = self._from_file.get(key) or self._of_reference.get(key)
+        return given or self._workspace.store.read_config(key)
 
     @property
     def warnings(self) -> list[str]:

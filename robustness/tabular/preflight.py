@@ -29,7 +29,7 @@ def preflight(track: "TabularTrack", cells: Sequence[Cell]) -> None:
     for cell in {(cell.dataset, cell.seed): cell for cell in cells}.values():
         with suppress(Unavailable):
             _ = track.split(cell).rows
-            track.measure(cell.dataset)
+            track.costs.measure(cell.dataset)
     for cell in {(cell.dataset, cell.condition): cell for cell in cells}.values():
         kind = study.noise_by_name.get(cell.noise)
         if kind and kind.shipped_name and kind.params:

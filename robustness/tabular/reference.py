@@ -1,6 +1,5 @@
 """What a study takes from its reference in place of training: records, configs and flips."""
 
-from dataclasses import replace
 from functools import cached_property
 
 from robustness.learning.features import Labels
@@ -39,9 +38,8 @@ class Reference:
         }
         plain = (cell for cell in found if cell.mitigation == NO_MITIGATION)
         lacking = {cell.clean_twin for cell in plain if found[cell] is None}
-        origin = {"reference": self._study.reference}
         return {
-            cell: replace(record, provenance=record.provenance.model_copy(update=origin))
+            cell: record.of_reference(self._study.reference)
             for cell, record in found.items()
             if record and cell.clean_twin not in lacking
             if has_current_methods(self._study, cell, record)

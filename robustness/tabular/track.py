@@ -4,10 +4,10 @@ import contextlib
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from statistics import fmean
 from typing import TYPE_CHECKING
 
 from robustness.errors import InputError
+from robustness.exhibits import TrackSection
 from robustness.learning.learners.base import FitSettings, Learner
 from robustness.learning.learners.estimator import UserLearner
 from robustness.learning.mitigations import Declaration, declaration, find_mitigation
@@ -29,13 +29,13 @@ from robustness.study.schema import Part
 from robustness.study.tabular import Model, TabularStudy
 from robustness.tabular import RECIPE
 from robustness.tabular.configs import Configs
-from robustness.tabular.costs import Shape, fit_seconds
 from robustness.tabular.fits import FitNames
 from robustness.tabular.noisy_labels import NoisyLabels
 from robustness.tabular.preflight import preflight
 from robustness.tabular.reference import Reference
 from robustness.tabular.search import Params
 from robustness.tabular.splits import Split
+from robustness.tabular.study_costs import Costs
 from robustness.tabular.tuning import Search
 from robustness.tabular.versions import (
     RATE_OR_LOSS,
@@ -44,7 +44,7 @@ from robustness.tabular.versions import (
     has_current_methods,
     method_versions,
 )
-from robustness.track import TrackSection, Work, Workspace
+from robustness.track import Work, Workspace
 
 if TYPE_CHECKING:
     from robustness.tabular.dataset import LoadedDataset
@@ -62,7 +62,7 @@ class TabularTrack:
         # A worker goes through the grid dataset by dataset, so small caches are enough.
         self.dataset = functools.lru_cache(maxsize=2)(self._dataset)
         self._split = functools.lru_cache(maxsize=2)(self._new_split)
-        self._shapes: dict[str, Shape] = {}
+        self.costs = Costs(study, self.configs, lambda name: self.dataset(name).shape)
         self._absences: dict[str, str] = {}
 
     def split(self, cell: Cell) -> Split:
@@ -88,7 +88,7 @@ class TabularTrack:
         )
         with limited_threads(self.study.threads):
             config = search.best()
-        self.configs.freeze(config)
+        self.workspace.store.write_config(config)
         return config
 
     def trainer(self, cell: Cell, tuned: Params) -> Trainer:
@@ -198,13 +198,9 @@ class TabularTrack:
             unused = (unused | self.configs.fixed[cell.model]) & tuning.params.keys()
             changes["tuning"] = tuning.model_copy(update={"unused": sorted(unused)})
         if self.outdated(cell, record):
-            dataset = record.details.dataset
-            warning = (
+            changes["dataset"] = record.details.dataset.warned(
                 f"The results of {cell.mitigation} were stored before its method was corrected. "
                 "Run the study again to replace them."
-            )
-            changes["dataset"] = dataset.model_copy(
-                update={"warnings": [*dataset.warnings, warning]}
             )
         return replace(record, details=record.details.model_copy(update=changes))
 
@@ -219,10 +215,7 @@ class TabularTrack:
     def work(self, cell: Cell) -> Work:
         entry = self.study.datasets_by_name[cell.dataset]
         config = self.configs.frozen(cell)
-        if config:
-            seconds = self._seconds(cell, config.params, self.study.trees, 0.6)
-        else:
-            seconds = self._untuned_seconds(cell.clean_twin)
+        seconds = self.costs.fit(cell, config)
         unit, twin = (self._draw(each, entry.classes) for each in (cell, cell.clean_twin))
         fits = {unit: seconds}
         if cell.mitigation != NO_MITIGATION:
@@ -232,52 +225,11 @@ class TabularTrack:
         needs = (twin,) if config else (self.configs.key(cell), twin)
         return Work(unit, needs, fits, self.on_gpu(cell), is_guess)
 
-    def shape(self, dataset: str) -> Shape:
-        """As declared, until it is measured. A file that is in the key is the same everywhere."""
-        if dataset not in self._shapes:
-            entry = self.study.datasets_by_name[dataset]
-            self._shapes[dataset] = Shape.declared(entry)
-            if entry.file and not entry.checksum:
-                with contextlib.suppress(InputError):  # for `prepare` to report
-                    self.measure(dataset)
-        return self._shapes[dataset]
-
-    def measure(self, dataset: str) -> None:
-        self._shapes[dataset] = self.dataset(dataset).shape
-        self._untuned_seconds.cache_clear()
-
     def tuning_left(self, cells: Sequence[Cell]) -> Mapping[str, float]:
-        left, tuning = {}, self.study.tuning
-        for name, cell in {
-            self.study.tuning_name(c): c for c in cells if c.params == "tuned"
-        }.items():
-            if self.configs.frozen(cell):
-                continue
-            rows = self.shape(cell.dataset).rows
-            share = 0.75 * min(0.6, tuning.max_rows / rows)
-            trials = [
-                self._seconds(cell, candidate, round(tuning.trees * rung.budget), share)
-                for rung in self.configs.rungs(cell)
-                for candidate in self.configs.candidates(cell)[: rung.candidates]
-            ]
-            for index in range(self.configs.trials_done(cell), len(trials)):
-                left[f"{name}/{index}"] = trials[index]
-        return left
+        return self.costs.tuning_left(cells)
 
     def sections(self, table: Sequence[Row]) -> list[TrackSection]:
         return []
-
-    @functools.cache  # noqa: B019 (a track lives as long as its process)
-    def _untuned_seconds(self, cell: Cell) -> float:
-        """Any of the candidates may win, and the deep ones cost many times more."""
-        candidates = self.configs.candidates(cell)
-        return fmean(self._seconds(cell, each, self.study.trees, 0.6) for each in candidates)
-
-    def _seconds(self, cell: Cell, tuned: Params, trees: int, share: float) -> float:
-        model = self.study.models_by_name[cell.model]
-        shape = self.shape(cell.dataset)
-        shape = shape._replace(rows=shape.rows * share)
-        return fit_seconds(shape, model.shipped_name, {**tuned, **model.params}, trees)
 
     def _draw(self, cell: Cell, classes: int | None) -> str:
         """Names a cell's plain fit. On two classes pair-flip is symmetric noise, so they share."""

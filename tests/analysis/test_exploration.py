@@ -7,7 +7,15 @@ from robustness.analysis import exploration, setting
 from robustness.store.records import Details
 from robustness.study.cell import Condition
 from robustness.study.loading import parse_study
-from tests.analysis.made_up import NOISY, analyse, lifelike, scores, study
+from tests.analysis.made_up import (
+    NOISY,
+    MethodStudy,
+    analyse,
+    lifelike,
+    method_scores,
+    scores,
+    study,
+)
 
 
 def experiments(found):
@@ -78,6 +86,14 @@ def test_the_tuning_overlap_is_noted_only_where_there_is_one(seeds, tuning, over
 
     results = analyse(study(1, seeds=seeds), outcome=outcome).results
     assert setting.tuning_saw_test_rows(results) is overlaps
+
+
+def test_a_tuning_on_a_corpus_sees_no_test_rows():
+    def outcome(cell, made):
+        return replace(made, details=Details(tuning={"validation_score": 0.9}))
+
+    methods = MethodStudy(track="methods", name="m")
+    assert not setting.tuning_saw_test_rows(analyse(methods, method_scores, outcome).results)
 
 
 def test_each_mitigations_gain_is_described_rate_by_rate():

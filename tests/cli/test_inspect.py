@@ -72,3 +72,11 @@ def test_bad_input_exits_with_2(inspect):
 def test_a_corpus_is_recognised(inspect):
     reading = json.loads(inspect("Oslo B-LOC\nis O\n\nHi O\n", "--json")[1])
     assert (reading["sentences"], reading["tokens"], reading["mentions"]) == (2, 3, 1)
+
+
+def test_a_corpus_is_found_under_the_home_folder(tmp_path, monkeypatch, capsys):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    (tmp_path / "c.conll").write_text("Oslo B-LOC\nis O\n\nHi O\n")
+    assert main(["inspect", "~/c.conll", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["mentions"] == 1

@@ -2,13 +2,12 @@
 
 import pytest
 
-from robustness.plugin.bench_run import open_track
 from robustness.plugin.options import Shard
 from robustness.plugin.progress import Workload
 from robustness.plugin.shards import cells_of_shard, split_study
 from robustness.store.store import Store
 from robustness.study.loading import load_study
-from robustness.track import Workspace
+from robustness.track import Workspace, open_track
 from tests.bench_project import TINY
 
 NER = """

@@ -181,6 +181,12 @@ def test_gpu_cells_get_their_own_array_and_the_report_waits_for_both(bench, slur
     assert "scancel 11 22 33" in output
 
 
+def test_a_missing_file_of_tuned_configs_is_named_before_jobs_are_queued(bench, slurm, capfd):
+    bench.write_study(TINY.replace("tuning = {", 'tuning = { configs = "absent.json",'))
+    assert submit("--shards=1") == 0
+    assert "there is no absent.json of tuned configs" in capfd.readouterr().out
+
+
 def test_users_text_stays_text_in_the_batch_script(bench, slurm):
     text = """it's "$(touch made)" `a` #;"""
     assert submit(f"--sbatch=comment={text}", f"--robustness-store={text}") == 0

@@ -110,7 +110,8 @@ def test_text_stays_text_in_a_figure():
 
 def test_no_text_becomes_a_formula(tmp_path):
     row = ["=1+1", "+a", "-a", "@a", " =a", "\t1", "-1", -0.5, None, float("nan"), 'a,"b"\nc']
-    with write_csv(tmp_path / "t.csv", ["=h"], [row]).open(newline="") as file:
+    write_csv(tmp_path / "t.csv", ["=h"], [row])
+    with (tmp_path / "t.csv").open(newline="") as file:
         header, read = csv.reader(file)
     assert header == ["'=h"]
     assert read == ["'=1+1", "'+a", "'-a", "'@a", "' =a", "'\t1", "-1", "-0.5", "", "", row[-1]]

@@ -21,8 +21,7 @@ METHODS = made_up.MethodStudy(track="methods", name="m")
 def folder(tmp_path_factory):
     grid = study(NAMES, noise=["symmetric", "asymmetric", "instance"], arms=ARMS, name="<script>")
     path = tmp_path_factory.mktemp("report")
-    written = write_reports(lifelike(grid), path)
-    assert set(written) == {each for each in path.rglob("[!.]*") if each.is_file()}
+    write_reports(lifelike(grid), path)
     return path
 
 

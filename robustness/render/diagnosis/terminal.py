@@ -1,6 +1,7 @@
 """The four answers in 100 columns."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from robustness.diagnosis.diagnosis import TableDiagnosis
 from robustness.render.diagnosis import tables, text
@@ -68,3 +69,8 @@ def _shortened(column: Sequence[object], longest: int) -> list[str]:
     whole = [str(cell) for cell in column]
     short = [terminal.shortened_within(cell, longest) for cell in whole]
     return short if len(set(short)) == len(set(whole)) else whole
+
+
+def written(folder: Path, files: Sequence[str]) -> list[str]:
+    beside = f"{', '.join(files[1:-1])} and {files[-1]}"
+    return ["", *wrap(f"Wrote {folder / files[0]}, with {beside} beside it.")]

@@ -11,8 +11,8 @@ def number(value: float | None, digits: int = 3) -> str:
     return _formatted(value, f"z.{digits}f")
 
 
-def signed(value: float | None, digits: int = 3) -> str:
-    return _formatted(value, f"+z.{digits}f")
+def signed(value: float | None) -> str:
+    return _formatted(value, "+z.3f")
 
 
 def percent(value: float | None) -> str:

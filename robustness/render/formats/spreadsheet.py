@@ -13,14 +13,13 @@ _FORMULA = re.compile(r"\s*[-+=@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Path:
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """None and NaN are left empty. Text that starts like a formula gets a leading apostrophe."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(csv_field, columns))
     writer.writerows(map(csv_field, row) for row in rows)
     write_atomically(path, text.getvalue().encode())
-    return path
 
 
 def csv_field(value: object) -> str:

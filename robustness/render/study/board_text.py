@@ -104,7 +104,7 @@ def certainty(analysis: Analysis, boards: Sequence[Leaderboard]) -> list[str]:
 
 
 def doubts(lead: RecipeLead) -> str:
-    return "; ".join(f"{c.name} check {c.outcome} ({c.reason})" for c in lead.doubts)
+    return "; ".join(map(str, lead.doubts))
 
 
 def _sight(boards: Sequence[Leaderboard], of_newcomers: bool) -> str:

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 from robustness.analysis.mitigations import Gain
 from robustness.analysis.ranking import Ranking
 from robustness.analysis.statistics import Estimate
+from robustness.exhibits import Plot
 from robustness.render.formats.document import Figure
 from robustness.render.formats.pictures import COLOURS, INK, MARKERS, PAGE_WIDTH
 from robustness.render.formats.terminal import shortened
 from robustness.study.cell import Condition
-from robustness.track import Plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

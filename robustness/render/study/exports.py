@@ -21,12 +21,14 @@ _RANKING_COLUMNS = (
 )
 
 
-def write_cells(analysis: Analysis, path: Path) -> Path:
-    return write_csv(path, *flattened(analysis.results.all))
+def write_tables(analysis: Analysis, folder: Path) -> None:
+    write_csv(folder / "cells.csv", *flattened(analysis.results.all))
+    write_csv(folder / "leaderboard.csv", _LEADERBOARD_COLUMNS, _leaderboard_rows(analysis))
+    write_csv(folder / "ranking.csv", _RANKING_COLUMNS, _ranking_rows(analysis))
 
 
-def write_leaderboard(analysis: Analysis, path: Path) -> Path:
-    rows = (
+def _leaderboard_rows(analysis: Analysis) -> Iterator[list[object]]:
+    return (
         [
             *(board.noise, *entry.recipe),
             *(
@@ -38,11 +40,6 @@ def write_leaderboard(analysis: Analysis, path: Path) -> Path:
         for board in analysis.leaderboards
         for entry in board.entries
     )
-    return write_csv(path, _LEADERBOARD_COLUMNS, rows)
-
-
-def write_ranking(analysis: Analysis, path: Path) -> Path:
-    return write_csv(path, _RANKING_COLUMNS, _ranking_rows(analysis))
 
 
 def _ranking_rows(analysis: Analysis) -> Iterator[list[object]]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from robustness.analysis.ranking import Ranking
 from robustness.analysis.study import Analysis
 from robustness.analysis.wording import counted, describe_conditions
+from robustness.exhibits import TrackSection
 from robustness.render.formats.document import Block, Bullets, Chapter, Document, Paragraph
 from robustness.render.formats.latex import to_latex
 from robustness.render.formats.pages import write_pages
@@ -22,23 +23,18 @@ from robustness.render.study.board_sections import leaderboard_section
 from robustness.render.study.setting_sections import setting_sections
 from robustness.render.study.track_sections import track_chapters
 from robustness.store.files import write_atomically
-from robustness.track import TrackSection
 
 
-def write_reports(analysis: Analysis, folder: Path, own: Sequence[TrackSection] = ()) -> list[Path]:
-    """Returns what it wrote, report.html first. `own` is what the track adds."""
+def write_reports(analysis: Analysis, folder: Path, own: Sequence[TrackSection] = ()) -> None:
+    """`own` is what the track adds."""
+    write_pages(report(analysis, own), folder, "report")
+    exports.write_tables(analysis, folder)
     rankings = _evaluated(analysis)
-    paths = write_pages(report(analysis, own), folder, "report")
-    paths.append(exports.write_cells(analysis, folder / "cells.csv"))
-    paths.append(exports.write_leaderboard(analysis, folder / "leaderboard.csv"))
-    paths.append(exports.write_ranking(analysis, folder / "ranking.csv"))
-    latex = {
-        folder / "ranking.tex": [ranking_sections.ranking_table(analysis, rankings)],
-        folder / "per_dataset.tex": list(ranking_sections.per_dataset_tables(analysis, rankings)),
-    }
-    for path, tables in latex.items():
-        write_atomically(path, to_latex(tables).encode())
-    return [*paths, *latex]
+    for name, tables in {
+        "ranking.tex": [ranking_sections.ranking_table(analysis, rankings)],
+        "per_dataset.tex": list(ranking_sections.per_dataset_tables(analysis, rankings)),
+    }.items():
+        write_atomically(folder / name, to_latex(tables).encode())
 
 
 def report(analysis: Analysis, own: Sequence[TrackSection] = ()) -> Document:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from robustness.exhibits import Entry, TrackSection
 from robustness.render.formats.document import Block, Chapter, Paragraph, TextTable
 from robustness.render.formats.numbers import number
 from robustness.render.study import charts
-from robustness.track import Entry, TrackSection
 
 
 def track_chapters(sections: Sequence[TrackSection]) -> Iterator[Chapter]:
