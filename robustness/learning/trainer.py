@@ -1,12 +1,13 @@
 """A learner with its settings: all of a fit but the data."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from robustness.learning.features import Features, Floats
-from robustness.learning.learners.base import FitSettings, FittedModel, Learner, TrainingData
+from robustness.learning.learners.base import KNOBS, FitSettings, FittedModel, Learner, TrainingData
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,18 @@ class Trainer:
 
     def varied(self, **changes: Any) -> "Trainer":
         return replace(self, settings=replace(self.settings, **changes))
+
+    def with_params(self, given: Mapping[str, Any]) -> "Trainer":
+        """They replace those for the same thing under any name, the number of trees too."""
+        # A knob gives way to the library's own name as it is.
+        replaced, trees = self.learner.set_by(given) - KNOBS.keys(), self.settings.trees
+        params = {name: each for name, each in self.settings.params.items() if name not in replaced}
+        for name, value in given.items():
+            if name not in self.learner.tree_counts:
+                params[name] = value
+            elif not isinstance(value, int) or (trees := value) < 1:
+                raise ValueError(f"{name} must be a whole number from 1, not {value!r}")
+        return self.varied(params=params, trees=trees)
 
     def fit(self, data: TrainingData) -> FittedModel:
         """The libraries raise on one class, or when no column varies, as a fold can have it."""

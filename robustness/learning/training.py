@@ -157,12 +157,10 @@ class Training:
             return self._plain("whole")
         if loss and not self.trainer.learner.takes_loss:
             raise Unsupported("only the shipped models `xgboost` and `lightgbm` take another loss")
-        settings = self.trainer.settings
         # NumPy's own numbers, as a search gives them, cannot be written into a record.
         given = {k: v.item() if isinstance(v, np.generic) else v for k, v in (params or {}).items()}
-        trainer = self.trainer.varied(
-            params={**settings.params, **given}, trees=int(trees or settings.trees)
-        )
+        trainer = self.trainer.with_params(given)
+        trainer = trainer.varied(trees=int(trees or trainer.settings.trees))
         data = replace(self._changed(labels, weights, keep), loss=loss)
         if np.ndim(labels) != 2:  # type: ignore[arg-type]
             return self._fit(trainer, data)

@@ -36,6 +36,10 @@ class Range(Section):
     def extremes(self) -> list[Any]:
         return self.choices or [self.low, self.high]
 
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self.low, int) and isinstance(self.high, int)
+
     def holds(self, value: Any) -> bool:
         if self.choices is not None:
             return value in self.choices

@@ -56,13 +56,16 @@ def class_conditional(
     classes: int,
     matrix: Sequence[Sequence[float]] | None = None,
     rare_ratio: float = 2.0,
+    _training_labels: Labels | None = None,
 ) -> Labels:
     """Flip by a transition matrix, whose entries off the diagonal are scaled to meet the rate.
 
-    Without a matrix the rarest class flips `rare_ratio` times as often as the others.
+    Without a matrix the rarest class in training flips `rare_ratio` times as often as the others.
     """
     if matrix is None:
-        counts = np.bincount(labels, minlength=classes)
+        counts = np.bincount(
+            labels if _training_labels is None else _training_labels, minlength=classes
+        )
         moves = np.ones((classes, classes))
         moves[np.where(counts > 0, counts, np.inf).argmin()] = rare_ratio
     elif len(matrix) == classes and all(len(row) == classes for row in matrix):

@@ -90,7 +90,11 @@ class NoisyLabels:
             return real if cell.noise == REAL else noise.same_matrix(part.labels, real, rng)
         assert cell.rate is not None
         kind = self._study.noise_by_name[cell.noise]
-        on_request = {"X": lambda: part.features.X, "surrogate": lambda: self._surrogate(name)}
+        on_request = {
+            "X": lambda: part.features.X,
+            "surrogate": lambda: self._surrogate(name),
+            "_training_labels": lambda: self._split.train.labels,
+        }
         function = load_part(kind, self._study.file)
         return noise.apply_noise(
             function, part.labels, cell.rate, rng, part.classes, on_request, kind.params

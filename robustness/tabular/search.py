@@ -49,7 +49,7 @@ def _draw(dimension: Range, count: int, rng: np.random.Generator) -> list[Any]:
         return [dimension.choices[int(share * len(dimension.choices))] for share in shares]
     assert dimension.low is not None
     assert dimension.high is not None
-    whole = isinstance(dimension.low, int) and isinstance(dimension.high, int)
+    whole = dimension.is_whole
     low, high = dimension.low, dimension.high + whole
     values = low * (high / low) ** shares if dimension.log else low + (high - low) * shares
     return [int(value // 1) if whole else float(f"{value:.4g}") for value in values]

@@ -75,7 +75,7 @@ class TabularTrack:
         if config := self.configs.frozen(cell):
             return config
         split = self._split(cell.dataset, self.study.tuning_seed(cell))
-        source = self.study.tuned_on(cell)
+        source = replace(self.study.tuned_on(cell), seed=split.seed)
         search = Search(
             self.configs.key(cell),
             self.trainer(cell, {}).varied(seed=split.seed),
@@ -94,16 +94,17 @@ class TabularTrack:
     def trainer(self, cell: Cell, tuned: Params) -> Trainer:
         model = self.study.models_by_name[cell.model]
         fixed = self.configs.fixed[cell.model]
+        searched = {name: tuned[name] for name in tuned if name not in fixed}
         settings = FitSettings(
             classes=self.dataset(cell.dataset).examples.classes,
             trees=self.study.trees,
             seed=(cell.seed + 1_000_003 * self.study.model_seed) % 2**31,
-            params={name: tuned[name] for name in tuned if name not in fixed} | model.params,
             threads=self.study.threads,
             gpu=self.workspace.gpu_index if self.on_gpu(cell) else None,
             gpu_protocol="gpu" in cell.markers,
         )
-        return Trainer(self.learners[cell.model], settings)
+        trainer = Trainer(self.learners[cell.model], settings)
+        return trainer.with_params(searched).with_params(model.params)
 
     def fit_names(self, cell: Cell) -> FitNames:
         model, libraries = (
@@ -117,7 +118,10 @@ class TabularTrack:
         if model.input == "frame":
             # It also reads the names and texts that the digest of the encoded rows leaves out.
             identity.append(self.study.datasets_by_name[cell.dataset].identity)
-        return FitNames(identity, versions | fit_versions(model) | self.code_versions(model))
+        return FitNames(
+            identity,
+            versions | fit_versions(model, self.learners[cell.model]) | self.code_versions(model),
+        )
 
     def code_versions(self, part: Part) -> dict[str, str]:
         """A plug-in that imports us may train a `RobustClassifier`, which is the method `auto`."""
@@ -205,12 +209,12 @@ class TabularTrack:
         return replace(record, details=record.details.model_copy(update=changes))
 
     def prepare(self, cells: Sequence[Cell]) -> list[str]:
-        preflight(self, cells)
+        cautions = preflight(self, cells)
         self._split.cache_clear()
         self.dataset.cache_clear()
         if self._absences and {cell.dataset for cell in cells} <= self._absences.keys():
             raise InputError("\n".join(self._absences.values()))
-        return [*self._absences.values(), *self.configs.warnings]
+        return [*self._absences.values(), *self.configs.warnings, *cautions]
 
     def work(self, cell: Cell) -> Work:
         entry = self.study.datasets_by_name[cell.dataset]

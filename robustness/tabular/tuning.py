@@ -74,14 +74,14 @@ class Search:
             return float(trial["macro_f1"])
 
     def _trial(self, candidate: Params, budget: float) -> tuple[Trainer, Examples]:
-        params, data = {**candidate, **self.trainer.settings.params}, self._rows[0]
-        trainer = self.trainer.varied(params=params, trees=self.settings.trees)
+        trainer = self.trainer.varied(trees=self.settings.trees).with_params(candidate)
+        params, data = trainer.settings.params, self._rows[0]
         if budget == 1:
             return trainer, data
         if trainer.learner.boosts and "learning_rate" in params:
             # Fewer, longer steps. With the rate unchanged, every slow learner would be dropped.
-            faster = params | {"learning_rate": min(params["learning_rate"] / budget, 0.5)}
-            trees = max(round(self.settings.trees * budget), 1)
+            faster = {**params, "learning_rate": min(params["learning_rate"] / budget, 0.5)}
+            trees = max(round(trainer.settings.trees * budget), 1)
             return trainer.varied(params=faster, trees=trees), data
         share = max(budget, min(200 / len(data), 0.9))
         return trainer, data.take(data.ungrouped().cut(share, self.split.seed)[0])

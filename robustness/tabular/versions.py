@@ -5,7 +5,7 @@ Each is given only to the cells that the change can reach, so that no others run
 
 import pkgutil
 
-from robustness.learning.learners.base import METRIC_NAMES
+from robustness.learning.learners.base import KNOBS, METRIC_NAMES, Learner
 from robustness.learning.mitigations import declaration
 from robustness.store.records import CellRecord
 from robustness.study.cell import Cell
@@ -24,11 +24,14 @@ _WITH_ANCHORS = {"forward_correction", "reweight_importance"}
 _WITH_SOFT_LABELS = {"forward_correction", "smooth_labels", "hard_bootstrap", "dawid_skene", None}
 
 
-def fit_versions(model: Model) -> dict[str, str]:
+def fit_versions(model: Model, learner: Learner) -> dict[str, str]:
     """Of how any fit of this model is done."""
     versions = {"own frames": 2} if model.input == "frame" else {}
     if not model.import_path and model.params.keys() & METRIC_NAMES:
         versions["watched loss"] = 2
+    synonyms = set(learner.tree_counts).union(*learner.spellings.values()) - KNOBS.keys()
+    if synonyms & {*model.params, *(model.space or ())}:
+        versions["parameter names"] = 2
     return _named(versions)
 
 
@@ -40,6 +43,9 @@ def method_versions(study: TabularStudy, cell: Cell) -> dict[str, str]:
         if name := mitigation.shipped_name or None:
             versions[name] = declaration(pkgutil.resolve_name(mitigation.target)).version
             versions |= {"votes": _VOTES_VERSION} if mitigation.votes else {}
+        noise = study.noise_by_name.get(cell.noise)
+        if name in ("early_stop", None) and noise and noise.shipped_name == "class_conditional":
+            versions["validation noise"] = 2
         if name in _WITH_ANCHORS and (dataset.classes is None or dataset.classes > 10):
             versions["anchors"] = 2
         if name in _WITH_SOFT_LABELS and (model.import_path or model.shipped_name == "catboost"):

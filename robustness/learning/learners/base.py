@@ -1,6 +1,6 @@
 """What every model offers to the protocol."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -121,6 +121,8 @@ class Learner:
     gpu_version: ClassVar[int] = 1
     #: The library's own names for each shared knob that it has. It is given the first.
     spellings: ClassVar[Mapping[str, list[str]]] = {}
+    #: The names that its users give to the number of trees.
+    tree_counts: ClassVar[Collection[str]] = ()
     #: Whether it reads `Features.values`, and not the rows as they were given.
     encodes = True
 
@@ -129,8 +131,9 @@ class Learner:
         return shared
 
     def set_by(self, params: Mapping[str, Any]) -> set[str]:
-        """These parameters' names, with the knobs that they stand for."""
-        return {*params, *(knob for knob, names in self.spellings.items() if params.keys() & names)}
+        """These parameters' names, with all others for the same thing."""
+        synonyms = [*({knob, *names} for knob, names in self.spellings.items()), self.tree_counts]
+        return set(params).union(*(names for names in synonyms if params.keys() & names))
 
     def unused(self, params: Mapping[str, Any], gpu_protocol: bool) -> set[str]:
         """The knobs among these parameters that the library is not given."""
@@ -152,12 +155,22 @@ class Learner:
     def check_for_gpu(self, params: Mapping[str, Any]) -> None:
         """Raise for what passes `check`, which runs on a CPU, and would be refused on a GPU."""
 
-    def check(self, params: Mapping[str, Any]) -> None:
+    def check(self, params: Mapping[str, Any], columns: int = 2, classes: int = 2) -> None:
         """Raise if the library would refuse these parameters, or silently ignore one."""
         if params.keys() - KNOBS:
-            features = Features(np.random.default_rng(0).random((40, 2)))
-            data = TrainingData(features, np.arange(40) % 2)
-            self.fit(data, FitSettings(classes=2, trees=2, seed=0, params=params))
+            rows = 20 * classes
+            features = Features(np.random.default_rng(0).random((rows, columns)))
+            data = TrainingData(features, np.arange(rows) % classes)
+            model = self.fit(data, FitSettings(classes, trees=2, seed=0, params=params))
+            if (found := model.probabilities(features)) is None or found.shape != (rows, classes):
+                raise ValueError("it must give a probability for each class")
+
+    def cautions(self, params: Mapping[str, Any]) -> Iterator[str]:
+        """Of parameters that pass `check`, and still do not do what they say."""
+        for name in sorted(params.keys() & {"seed", "random_seed", "random_state"}):
+            yield f"`{name}` clashes with the seed that the study gives each cell"
+        for name in sorted(self.unused(params, gpu_protocol=False)):
+            yield f"`{name}` has no effect"
 
     def fit(self, data: TrainingData, settings: FitSettings) -> FittedModel:
         raise NotImplementedError

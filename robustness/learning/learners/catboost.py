@@ -1,5 +1,5 @@
 import functools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +12,7 @@ from robustness.learning.metrics import widened
 class CatBoost(Learner):
     libraries: ClassVar = {"catboost": ("catboost",)}
     gpu_version = 2
+    tree_counts = ("iterations", "n_estimators", "num_boost_round", "num_trees")
     spellings: ClassVar = {
         "learning_rate": ["learning_rate", "eta"],
         "depth": ["depth", "max_depth"],
@@ -32,6 +33,11 @@ class CatBoost(Learner):
         is_symmetric = params.get("grow_policy", "SymmetricTree") == "SymmetricTree"
         dropped = {"min_leaf_rows": is_symmetric, "column_share": gpu_protocol}
         return {knob for knob in params if dropped.get(knob)}
+
+    def cautions(self, params: Mapping[str, Any]) -> Iterator[str]:
+        yield from super().cautions(params)
+        for name in sorted(params.keys() & {"early_stopping_rounds", "od_wait", "od_pval"}):
+            yield f"`{name}` has no effect, unlike the mitigation `early_stop`"
 
     def check_for_gpu(self, params: Mapping[str, Any]) -> None:
         for name in params.keys() & self.spellings["column_share"]:

@@ -166,6 +166,9 @@ class UserLearner(EstimatorLearner):
     def unused(self, params: Mapping[str, Any], gpu_protocol: bool) -> set[str]:
         return set()
 
+    def cautions(self, params: Mapping[str, Any]) -> Iterator[str]:
+        return iter(())
+
     def counts_rows(self, params: Mapping[str, Any], features: Features) -> bool:
         from sklearn.preprocessing import TargetEncoder
 
@@ -175,7 +178,7 @@ class UserLearner(EstimatorLearner):
             for part in parts_of(self._create(params))
         )
 
-    def check(self, params: Mapping[str, Any]) -> None:
+    def check(self, params: Mapping[str, Any], columns: int = 2, classes: int = 2) -> None:
         from sklearn.base import is_classifier, is_clusterer, is_regressor
 
         estimator = self._create(params)

@@ -28,6 +28,10 @@ _OF_ITS_OWN_LOSS = {
 class LightGBM(Learner):
     libraries: ClassVar = {"lightgbm": ("lightgbm",)}
     takes_loss = True
+    tree_counts: ClassVar = {
+        *("num_iterations", "num_iteration", "n_iter", "num_tree", "num_trees", "num_round"),
+        *("num_rounds", "nrounds", "num_boost_round", "n_estimators", "max_iter"),
+    }
     spellings: ClassVar = {
         "learning_rate": ["learning_rate", "eta", "shrinkage_rate"],
         "depth": ["max_depth"],
@@ -37,10 +41,10 @@ class LightGBM(Learner):
         "l2": ["lambda_l2", "reg_lambda", "lambda", "l2_regularization"],
     }
 
-    def check(self, params: Mapping[str, Any]) -> None:
-        log = io.StringIO()
+    def check(self, params: Mapping[str, Any], columns: int = 2, classes: int = 2) -> None:
+        log, heard = io.StringIO(), {"verbosity": 0} if params.keys() - KNOBS else {}
         with contextlib.redirect_stdout(log):
-            super().check({**params, "verbosity": 0} if params.keys() - KNOBS else params)
+            super().check({**params, **heard}, columns, classes)
         if ignored := re.search(
             r"Unknown parameter: .*|\w+ is set.* will be ignored", log.getvalue()
         ):

@@ -18,6 +18,7 @@ from robustness.learning.learners.estimator import (
 class HistBoosting(EstimatorLearner):
     boosts = True
     inputs = Inputs
+    tree_counts = ("max_iter",)
     spellings: ClassVar = {
         "learning_rate": ["learning_rate"],
         "depth": ["max_depth"],
@@ -41,12 +42,12 @@ class HistBoosting(EstimatorLearner):
 
 
 class RandomForest(EstimatorLearner):
+    tree_counts = ("n_estimators",)
     spellings: ClassVar = {
         "depth": ["max_depth"],
         "min_leaf_rows": ["min_samples_leaf"],
         "row_share": ["max_samples"],
         "column_share": ["max_features"],
-        "max_features": ["column_share"],  # which is tuned under its own name
     }
 
     def space(self, shared: Mapping[str, Any]) -> Mapping[str, Any]:

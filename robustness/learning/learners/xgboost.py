@@ -1,7 +1,7 @@
 import json
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from robustness.learning.metrics import by_class
 class XGBoost(Learner):
     libraries: ClassVar = {"xgboost": ("xgboost", "xgboost-cpu")}
     takes_loss = True
+    tree_counts = ("n_estimators", "num_boost_round")
     spellings: ClassVar = {
         "learning_rate": ["learning_rate", "eta"],
         "depth": ["max_depth"],
@@ -28,13 +29,21 @@ class XGBoost(Learner):
 
         return bool(xgboost.build_info()["USE_CUDA"])
 
-    def check(self, params: Mapping[str, Any]) -> None:
-        with warnings.catch_warnings(record=True) as caught:
+    def check(self, params: Mapping[str, Any], columns: int = 2, classes: int = 2) -> None:
+        import xgboost
+
+        # Another model's verbosity is global, and would silence the warning.
+        with warnings.catch_warnings(record=True) as caught, xgboost.config_context(verbosity=1):
             warnings.simplefilter("always")
-            super().check(params)
+            super().check(params, columns, classes)
         for warning in caught:
             if unused := re.search(r"Parameters: \{(.*)\} are not used", str(warning.message)):
                 raise ValueError(f"unknown parameter {unused[1].strip()}")
+
+    def cautions(self, params: Mapping[str, Any]) -> Iterator[str]:
+        yield from super().cautions(params)
+        if params.get("verbosity") == 0:
+            yield "`verbosity = 0` hides the parameters that XGBoost ignores"
 
     def native_params(self, settings: FitSettings) -> dict[str, Any]:
         classes = settings.classes
@@ -45,7 +54,7 @@ class XGBoost(Learner):
         multiclass = {"objective": "multi:softprob", "num_class": classes}
         return {
             **({"objective": "binary:logistic"} if classes == 2 else multiclass),
-            "tree_method": "hist",
+            **({} if settings.params.get("booster") == "gblinear" else {"tree_method": "hist"}),
             "device": "cpu" if settings.gpu is None else f"cuda:{settings.gpu}",
             "nthread": settings.threads,
             "seed": settings.seed,
