@@ -177,6 +177,8 @@ class NerTrack:
     def libraries(method: Method) -> dict[str, str]:
         if method.import_path:
             return _OWN_METHODS
+        if method.shipped_name in ("l2r", "msr"):
+            return {"stopping (method)": "2"}
         uses_cleanlab = method.shipped_name == "confident_learning"
         return {"cleanlab": installed_version("cleanlab")} if uses_cleanlab else {}
 

@@ -51,3 +51,13 @@ def test_without_a_minimum_the_settings_are_those_that_stores_know():
 def test_the_methods_seeds_must_be_the_studys(tmp_path):
     with pytest.raises(InputError, match="method_seeds: 2 is not among"):
         toy.open_track(toy.write_corpus(tmp_path), toy.study_text("a/b", "method_seeds = [2]"))
+
+
+def test_l2r_checks_as_often_as_its_stretched_epochs_say(open_track, monkeypatch):
+    from robustness.ner.methods.l2r import l2r
+    from robustness.ner.model.tagger import Tagger
+
+    task, checks = toy.fits_of(open_track(training="epochs = 2\nmin_steps = 20")).task(), []
+    monkeypatch.setattr(Tagger, "score", lambda *_: checks.append(1) or 0.5)
+    l2r(task, batch_size=48, check_every=1.0)
+    assert len(checks) == 2

@@ -47,9 +47,10 @@ def test_rows_are_filled_evenly():
     assert rows_of([2, 9, 4, 5, 7]) == [[1], [4, 0], [3, 2]]
 
 
-def test_an_encoder_that_mixes_neighbours_is_refused_before_any_training(tmp_path):
-    """ConvBERT's convolution reads across the mask."""
-    study = toy.study_text(encoder_of("convbert", tmp_path / "encoder"), training="packed = true")
+@pytest.mark.parametrize("kind", ["convbert", "modernbert"])
+def test_an_encoder_that_would_read_otherwise_is_refused_before_any_training(tmp_path, kind):
+    """ConvBERT's convolution reads across the mask, and ModernBERT has a mask of its own."""
+    study = toy.study_text(encoder_of(kind, tmp_path / "encoder"), training="packed = true")
     track = toy.open_track(toy.write_corpus(tmp_path), study)
     with pytest.raises(InputError, match=r"training\.packed"):
         track.prepare(track.study.cells)

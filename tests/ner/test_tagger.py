@@ -96,9 +96,10 @@ def test_the_rate_rises_for_a_tenth_of_the_steps_and_then_falls():
     assert rates == pytest.approx([0.5, 1.0, *(n / 19 for n in range(18, -1, -1))])
 
 
-def test_patience_starts_with_the_first_score_above_zero_and_the_best_is_restored():
+@pytest.mark.parametrize("untrained", [(0, 0, 0), (0.05, 0, 0), (0.05, 0.03, 0.01)])
+def test_patience_starts_once_something_is_learnt_and_the_best_is_restored(untrained):
     model = torch.nn.Linear(1, 1)
-    scores = iter([0, 0, 0, 0.5, 0.4, 0.5])
+    scores = iter([*untrained, 0.5, 0.4, 0.5])
     model.score = lambda _: next(scores)
     best, stops = BestModel(model, [], patience=2), []
     for step in range(6):

@@ -32,7 +32,7 @@ def l2r(
     """
     tagger = task.new_tagger()
     steps = task.steps_for(task.train, batch_size)
-    interval = max(1, round(check_every * task.steps_per_epoch(task.train, batch_size)))
+    interval = max(1, round(check_every * (steps / task.settings.epochs)))
     optimiser = task.optimiser(tagger, steps)
     best = BestModel(tagger, task.validation, patience, task.settings.min_steps)
     batches = task.endless_batches(task.train, batch_size)

@@ -59,7 +59,10 @@ class Optimiser:
 
 
 class BestModel:
-    """Early stopping on validation F1. Checks do not count while F1 is still zero."""
+    """Early stopping on validation F1, once the tagger has begun to learn."""
+
+    #: An untrained head finds a few mentions by luck, and then none for a long while.
+    _LEARNT = 0.25
 
     def __init__(
         self, tagger: Tagger, validation: Sequence[Sentence], patience: int, min_steps: int = 0
@@ -76,7 +79,7 @@ class BestModel:
         if score > self.score:
             self.score, self.step, self._misses = score, step, 0
             self._weights = {n: each.clone() for n, each in self._tagger.state_dict().items()}
-        elif self.score > 0:
+        elif score > 0 and self.score > self._LEARNT:
             self._misses += 1
         return self._misses >= self._patience and step >= self._min_steps
 
