@@ -17,9 +17,8 @@ from robustness.api.inputs import Classes, user_learner
 from robustness.errors import InputError, suggest
 from robustness.learning.copies import global_seed, parts_of
 from robustness.learning.examples import Examples
-from robustness.learning.features import Features, Labels, Rows, array_digest
+from robustness.learning.features import Features, Rows, array_digest
 from robustness.learning.learners.base import FitSettings
-from robustness.learning.metrics import macro_scores
 from robustness.learning.mitigations import declaration
 from robustness.learning.mitigations.auto import auto
 from robustness.learning.scoring import Outputs, outputs_of, score
@@ -129,10 +128,8 @@ def evaluate(
         for label, share, given in ((CLEAN, 0.0, train), (name, rate, noisy)):
             flipped = given.labels != train.labels
             with _in_our_words(model, f"failed on the {label} labels of seed {seed}"):
-                outputs, predicted = _trained_and_asked(Training(trainer, given), test.features)
+                outputs = _trained_and_asked(Training(trainer, given), test.features)
             values = score(outputs, test.labels, flipped, clean).values
-            # A user's model is judged by its own answers, whatever threshold lies behind them.
-            values |= macro_scores(test.labels, predicted)
             point = ("", type(model).__name__, label, share, seed)
             parts, flips = array_digest(*split, examples.labels), array_digest(given.labels)
             metrics = {"score": values["macro_f1"], **values}
@@ -147,10 +144,9 @@ def evaluate(
     return Evaluation(type(model).__name__, name, rate, per_seed, cells, _versions(model))
 
 
-def _trained_and_asked(training: Training, test: Features) -> tuple[Outputs, Labels]:
+def _trained_and_asked(training: Training, test: Features) -> Outputs:
     with global_seed(training.seed):
-        fit = training.fit()
-        return outputs_of(fit, training.examples, test), fit.model.predict(test)
+        return outputs_of(training.fit(), training.examples, test)
 
 
 @contextmanager

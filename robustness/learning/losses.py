@@ -17,7 +17,7 @@ def margins_to_probabilities(margins: Floats) -> Floats:
 
 
 class Loss:
-    """A subclass is a frozen dataclass, whose `repr` names its fits in the store."""
+    """Each of ours is a frozen dataclass, whose `repr` names its fits in the store."""
 
     def gradient(self, probabilities: Floats, labels: Labels) -> Floats:
         """Of each row's loss, by each class's margin."""

@@ -1,5 +1,6 @@
 """From a predictor to its outputs for each row, and from those to the metrics."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -30,6 +31,12 @@ def probabilities_of(predictor: Predictor, features: Features, classes: int) -> 
     found = np.asarray(predictor.probabilities(rows), dtype=float)
     if found.shape != (len(features), classes) or not np.isfinite(found).all():
         raise InputError(f"`probabilities` must give {classes} finite numbers for each row")
+    if not isinstance(predictor, Fit) and not np.allclose(abs(found).sum(axis=1), 1, atol=0.01):
+        warnings.warn(
+            f"{type(predictor).__name__}.probabilities gives rows that are not shares of 1, so its "
+            "calibration and losses mean little.",
+            stacklevel=1,
+        )
     return found
 
 
@@ -46,6 +53,10 @@ def outputs_of(predictor: Predictor, train: Examples, test: Features) -> Outputs
             outputs["train_loss"] = metrics.row_losses(probabilities, train.labels)
         elif probabilities is not None:
             outputs["test_confidence"] = probabilities.max(axis=1)
+    if isinstance(predictor, Fit) and predictor.model.has_own_rule and not predictor.trees:
+        # A user's model is judged by its own answers, whatever threshold lies behind them.
+        outputs["test_likeliest"] = outputs["test_predicted"]
+        outputs["test_predicted"] = predictor.model.predict(test)
     if isinstance(predictor, Fit):
         outputs["importances"] = predictor.model.importances(predictor.trees)
     return {name: values for name, values in outputs.items() if values is not None}
@@ -60,7 +71,8 @@ def score(
     scores.values |= dict.fromkeys(("ece", "mislabel_auprc", "importance_stability"))
     if "test_confidence" in outputs and "train_loss" in outputs:
         confidence = outputs["test_confidence"].astype(float)
-        scores.values["ece"] = metrics.calibration_error(truth, predicted, confidence)
+        likeliest = outputs.get("test_likeliest", predicted)
+        scores.values["ece"] = metrics.calibration_error(truth, likeliest, confidence)
         scores.values["mislabel_auprc"] = metrics.mislabel_auprc(flipped, outputs["train_loss"])
     else:
         reason = "the model gives no probabilities"
@@ -69,7 +81,8 @@ def score(
         return scores
     before, after = clean.get("importances"), outputs.get("importances")
     if before is None or after is None or before.shape != after.shape:
-        scores.undefined["importance_stability"] = "the model gives no importances"
+        source = "the model" if before is None else "what the mitigation returns"
+        scores.undefined["importance_stability"] = f"{source} gives no importances"
     elif (rho := metrics.importance_stability(before, after)) is None:
         scores.undefined["importance_stability"] = "the importances do not differ between features"
     else:

@@ -1,6 +1,7 @@
 """The one way from labels to a model: what a mitigation is given, and what it returns."""
 
 import contextlib
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -157,9 +158,11 @@ class Training:
             return self._plain("whole")
         if loss and not self.trainer.learner.takes_loss:
             raise Unsupported("only the shipped models `xgboost` and `lightgbm` take another loss")
-        # NumPy's own numbers, as a search gives them, cannot be written into a record.
-        given = {k: v.item() if isinstance(v, np.generic) else v for k, v in (params or {}).items()}
-        trainer = self.trainer.with_params(given)
+        trainer = self.trainer.with_params(_built_in(dict(params or {})))
+        if trees and not trainer.learner.tree_counts:
+            warnings.warn("`trees` does not reach this model. Set it in `params`.", stacklevel=2)
+        if keep is not None and np.asarray(keep).dtype.kind in "iu" and np.max(keep) > 1:
+            warnings.warn("`keep` is read as True or False, not as row numbers.", stacklevel=2)
         trainer = trainer.varied(trees=int(trees or trainer.settings.trees))
         data = replace(self._changed(labels, weights, keep), loss=loss)
         if np.ndim(labels) != 2:  # type: ignore[arg-type]
@@ -269,6 +272,15 @@ def best_round(losses: Floats, patience: int) -> int:
         elif current - best >= patience:
             break
     return best + 1
+
+
+def _built_in(value: Any) -> Any:
+    """NumPy's own numbers and arrays, as a search gives them, cannot be written into a record."""
+    if isinstance(value, dict):
+        return {_built_in(key): _built_in(each) for key, each in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_built_in, value))
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
 def _as_stored(values: Floats) -> Floats:

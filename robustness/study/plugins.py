@@ -3,7 +3,6 @@
 import functools
 import importlib.metadata
 import pkgutil
-import re
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -47,11 +46,6 @@ def imports_us(part: Part, study_file: Path) -> bool:
     return bool(part.import_path) and "robustness" in _reached(_module_of(part, study_file))[1]
 
 
-def mentions(part: Part, study_file: Path, pattern: bytes) -> bool:
-    """Whether this regular expression is found in a plug-in's own files."""
-    return bool(part.import_path) and _is_in_files(_module_of(part, study_file), pattern)
-
-
 @functools.cache
 def installed_version(*distributions: str) -> str:
     """The version of a library that is published under any of these names."""
@@ -93,11 +87,6 @@ def _reached(module: str) -> tuple[set[Path], set[str]]:
             importlib.import_module(module)
         return imported_by(module)
     return files, packages
-
-
-@functools.cache
-def _is_in_files(module: str, pattern: bytes) -> bool:
-    return any(re.search(pattern, file.read_bytes()) for file in _reached(module)[0])
 
 
 @functools.cache

@@ -125,5 +125,5 @@ def _training(
         test=split.test.features,
         store=track.workspace.store,
         names=track.fit_names(cell),
-        code=track.code_versions(part) if part else {},
+        code={"cell": cell.key, **track.code_versions(part)} if part else {},
     )

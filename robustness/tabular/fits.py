@@ -4,12 +4,13 @@ import contextlib
 import functools
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from robustness.errors import Unsupported
+from robustness.learning.copies import global_seed_if_alone
 from robustness.learning.examples import Fold
 from robustness.learning.features import Features, Floats, Labels, array_digest
 from robustness.learning.learners.base import TrainingData
@@ -41,6 +42,7 @@ class StoredFit(Fit):
 
     def __init__(self, fingerprint: str, record: FitRecord, train: Callable[[], Fit]) -> None:
         self.fingerprint, self.record, self._train = fingerprint, record, train
+        self.trees = record.facts["trees"] if record.facts["role"] == "reading" else None
 
     def probabilities(self, rows: Any) -> Floats:
         return self._train().probabilities(rows)
@@ -67,7 +69,7 @@ class StoredTraining(Training):
     #: Fingerprints of the fits that were asked for, in order.
     used: list[str] = field(default_factory=list)
     used_folds: bool = False
-    #: Of the mitigation's own code, which a loss that it brings is part of.
+    #: Names the cell and the mitigation's code, which a loss that it brings is part of.
     code: Mapping[str, str] = field(default_factory=dict)
     #: A list, so that a copy of this training shares it.
     rate_reads: list[float | None] = field(default_factory=list)
@@ -87,7 +89,8 @@ class StoredTraining(Training):
     def _fit(self, trainer: Trainer, data: TrainingData) -> StoredFit:
         loss = [repr(data.loss), "from the plain fit's start"] if data.loss else []
         if data.loss and not type(data.loss).__module__.startswith("robustness."):
-            loss.append(digest(self.code))
+            # A user's `repr` may leave out what tells two losses apart, so none shares a fit.
+            loss = [digest(self.code, len(self.used))]
         name = self._name(trainer, data, "whole", *loss)
         train = functools.cache(lambda: Training._fit(self, trainer, data))
         self.used.append(name)
@@ -166,7 +169,9 @@ class StoredTraining(Training):
     def _record(self, train: Callable[[], Predictor]) -> FitRecord:
         start = time.process_time()
         facts = self._facts(fit := train(), start)
-        arrays = dict(outputs_of(fit, self.examples, self.test))
+        as_given = replace(self.examples, labels=self.labels)  # a mitigation may edit its copy
+        with global_seed_if_alone(self.seed):
+            arrays = dict(outputs_of(fit, as_given, self.test))
         for name in arrays.keys() - {"importances"}:
             arrays[name] = arrays[name].astype(f"{arrays[name].dtype.kind}4")
         return FitRecord(facts, arrays)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from robustness.learning.copies import global_seed
 from robustness.learning.examples import Examples
 from robustness.learning.features import Floats, Labels, array_digest
 from robustness.store.store import FitRecord, Store
@@ -96,9 +97,10 @@ class NoisyLabels:
             "_training_labels": lambda: self._split.train.labels,
         }
         function = load_part(kind, self._study.file)
-        return noise.apply_noise(
-            function, part.labels, cell.rate, rng, part.classes, on_request, kind.params
-        )
+        with global_seed(cell.seed):
+            return noise.apply_noise(
+                function, part.labels, cell.rate, rng, part.classes, on_request, kind.params
+            )
 
     def _surrogate(self, name: PartName) -> Floats:
         split, version = self._split, installed_version("scikit-learn")

@@ -23,7 +23,6 @@ from robustness.study.plugins import (
     imports_us,
     installed_version,
     load_part,
-    mentions,
 )
 from robustness.study.schema import Part
 from robustness.study.tabular import Model, TabularStudy
@@ -38,7 +37,7 @@ from robustness.tabular.splits import Split
 from robustness.tabular.study_costs import Costs
 from robustness.tabular.tuning import Search
 from robustness.tabular.versions import (
-    RATE_OR_LOSS,
+    OWN_MITIGATIONS,
     WHOLE_GROUPS,
     fit_versions,
     has_current_methods,
@@ -153,8 +152,7 @@ class TabularTrack:
                 libraries = self.declared(cell).libraries
                 versions |= {name: installed_version(name) for name in libraries}
             versions |= self.code_versions(mitigation)
-            if mentions(mitigation, self.study.file, rb"\.rate\b|\bloss\s*="):
-                versions |= RATE_OR_LOSS
+            versions |= OWN_MITIGATIONS if mitigation.import_path else {}
         return versions | method_versions(self.study, cell)
 
     def fingerprint(self, cell: Cell, config: TunedConfig, methods: Mapping[str, str] = {}) -> str:

@@ -62,7 +62,7 @@ class Search:
                 return None
             if (trial := self.store.read_json(name)) is None:
                 start = time.process_time()
-                predicted, _ = trainer.fit(data).classify(features)
+                predicted = trainer.fit(data).predict(features)
                 trial = {
                     "params": candidate,
                     "budget": budget,

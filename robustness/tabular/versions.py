@@ -17,16 +17,15 @@ _VOTES_VERSION = 2
 _TEXT_VERSION = 2
 #: Of a cell whose folds kept groups or periods whole.
 WHOLE_GROUPS = {"folds (method)": "2"}
-#: A record without it may hide that a user's mitigation read the rate, or hold an old loss's fit.
-RATE_OR_LOSS = {"own mitigations (method)": "2"}
+#: Raise it when a training behaves otherwise in a way that only users' own mitigations can meet.
+OWN_MITIGATIONS = {"own mitigations (method)": "3"}
 _WITH_ANCHORS = {"forward_correction", "reweight_importance"}
-#: None stands for a user's mitigation.
-_WITH_SOFT_LABELS = {"forward_correction", "smooth_labels", "hard_bootstrap", "dawid_skene", None}
+_WITH_SOFT_LABELS = {"forward_correction", "smooth_labels", "hard_bootstrap", "dawid_skene"}
 
 
 def fit_versions(model: Model, learner: Learner) -> dict[str, str]:
     """Of how any fit of this model is done."""
-    versions = {"own frames": 2} if model.input == "frame" else {}
+    versions = {"own models": 2} if model.import_path else {}
     if not model.import_path and model.params.keys() & METRIC_NAMES:
         versions["watched loss"] = 2
     synonyms = set(learner.tree_counts).union(*learner.spellings.values()) - KNOBS.keys()
@@ -39,12 +38,12 @@ def method_versions(study: TabularStudy, cell: Cell) -> dict[str, str]:
     """Of the methods that the cell uses. A record without them is outdated."""
     dataset, model = study.datasets_by_name[cell.dataset], study.models_by_name[cell.model]
     versions = {"text": _TEXT_VERSION} if dataset.has_text else {}
-    if mitigation := study.mitigations_by_name.get(cell.mitigation):
-        if name := mitigation.shipped_name or None:
-            versions[name] = declaration(pkgutil.resolve_name(mitigation.target)).version
-            versions |= {"votes": _VOTES_VERSION} if mitigation.votes else {}
+    mitigation = study.mitigations_by_name.get(cell.mitigation)
+    if mitigation and (name := mitigation.shipped_name):
+        versions[name] = declaration(pkgutil.resolve_name(mitigation.target)).version
+        versions |= {"votes": _VOTES_VERSION} if mitigation.votes else {}
         noise = study.noise_by_name.get(cell.noise)
-        if name in ("early_stop", None) and noise and noise.shipped_name == "class_conditional":
+        if name == "early_stop" and noise and noise.shipped_name == "class_conditional":
             versions["validation noise"] = 2
         if name in _WITH_ANCHORS and (dataset.classes is None or dataset.classes > 10):
             versions["anchors"] = 2

@@ -188,7 +188,7 @@ def test_a_mitigation_is_seeded_and_marked_if_it_reads_the_rate(bench, share, re
     own_scores(bench)
     [record] = (each for each in bench.records() if each["point"]["mitigation"] == "own")
     assert record["details"].get("reads_rate", False) is reads_rate
-    assert ("own mitigations (method)" in record["versions"]) is reads_rate
+    assert "own mitigations (method)" in record["versions"]
     assert record["versions"]["pandas"] == version("pandas")
     own_scores(bench, "--robustness-store=other")
     assert (bench.path / f"other/fits/{record['fits'][-1]}.npz").exists()  # named by its rows

@@ -17,8 +17,10 @@ from tests.ner.toy import needs_torch
 
 #: The rows or weights of these mitigations' last fit come from arithmetic that may vary by machine.
 INEXACT = ("prune", "reweight_estimated")
-#: Its method has been corrected since, so its cells, and no others, are made again.
-CORRECTED = "robust_loss"
+#: Their methods have been corrected since, so they, and no others, are trained again.
+CORRECTED = ("robust_loss", "l2r", "msr")
+#: The cells of a user's mitigation are made again too, from their stored fits.
+REMADE = (*CORRECTED, "drop_disputed")
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("*.zip")), ids=lambda path: path.stem)
@@ -43,7 +45,7 @@ def assert_same_cells(bench):
     then = pd.read_csv(bench.path / "cells.csv")
     assert set(then["status"]) == {"ok"}
     now, then = (
-        each[each["mitigation"] != CORRECTED].reset_index(drop=True)
+        each[~each["mitigation"].isin(REMADE)].reset_index(drop=True)
         for each in (bench.cells(), then)
     )
     pd.testing.assert_frame_equal(now[then.columns], then)
@@ -54,7 +56,7 @@ def test_a_store_gives_the_same_cells_and_passes_its_saved_runs_gates(unpack, be
     unpack(track)
     (bench.path / "tuned.json").unlink(missing_ok=True)
     fits, records = bench.fits(), bench.records()
-    result = bench.run("--robustness-compare=run.json", "-v", "-k", f"not {CORRECTED}")
+    result = bench.run("--robustness-compare=run.json", "-v", "-k", f"not ({' or '.join(REMADE)})")
     assert result.ret == 0
     result.stdout.fnmatch_lines(["*test_gate*PASSED*"])
     assert (bench.fits(), bench.records()) == (fits, records)
@@ -70,13 +72,15 @@ def test_stored_fits_and_trials_serve_cells_that_have_to_be_made_again(unpack, b
         shutil.rmtree(bench.store.folder / name)
     assert bench.run().ret == 0
     now = bench.records()
-    anew = {f"{each['fits'][-1]}.npz" for each in now if each["point"]["mitigation"] == CORRECTED}
+    anew = {f"{each['fits'][-1]}.npz" for each in now if each["point"]["mitigation"] in CORRECTED}
     assert not anew & fits.keys()
-    then, now = ([r for r in each if r["point"]["mitigation"] != CORRECTED] for each in (then, now))
-    assert [each["fingerprint"] for each in now] == [each["fingerprint"] for each in then]
+    then, now = (
+        [r for r in each if r["point"]["mitigation"] not in CORRECTED] for each in (then, now)
+    )
     inexact = {f"{each['fits'][-1]}.npz" for each in now if each["point"]["mitigation"] in INEXACT}
     assert {name for name, _ in bench.fits().items() - fits.items()} <= inexact | anew
     for old, new in zip(then, now, strict=True):
+        assert (new["fingerprint"] != old["fingerprint"]) is (old["point"]["mitigation"] in REMADE)
         if old["point"]["mitigation"] not in INEXACT:
             assert old["metrics"] == pytest.approx({n: new["metrics"][n] for n in old["metrics"]})
 

@@ -131,6 +131,11 @@ class EstimatorLearner(Learner):
         present = np.unique(data.labels)
         numbers = pd.RangeIndex(len(present))
         own = numbers if self.names is None else self.names[present]
+        if self.names is None and present[-1] >= len(present):
+            parts = parts_of(self.build(settings, data.features))
+            # Closing the gap would pass a class's weight on to the next.
+            if any(isinstance(getattr(part, "class_weight", None), dict) for part in parts):
+                own = pd.Index(present)
         refusals = []
         for names in [own] if own.equals(numbers) else [own, numbers]:
             estimator = seeded(self.build(settings, data.features), settings.seed)
@@ -161,7 +166,9 @@ class UserLearner(EstimatorLearner):
 
     def fit(self, data: TrainingData, settings: FitSettings) -> FittedModel:
         with global_seed_if_alone(settings.seed):
-            return super().fit(data, settings)
+            model = super().fit(data, settings)
+        model.has_own_rule = True
+        return model
 
     def unused(self, params: Mapping[str, Any], gpu_protocol: bool) -> set[str]:
         return set()
