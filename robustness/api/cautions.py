@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin, VarianceThreshold
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import get_tags
@@ -66,6 +67,16 @@ def warn_if_frozen(model: Any) -> None:
             "The model is frozen, so it cannot be fitted fold by fold. If it was trained on these "
             "rows, their wrong labels look right. Pass it without FrozenEstimator.",
             stacklevel=4,
+        )
+
+
+def warn_of_threshold(model: Any) -> None:
+    last = model[-1] if isinstance(model, Pipeline) else model
+    if isinstance(last, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        warnings.warn(
+            f"The threshold of {type(last).__name__} has no effect here, since only its "
+            "probabilities are used. Put it round RobustClassifier instead.",
+            stacklevel=3,
         )
 
 

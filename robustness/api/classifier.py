@@ -13,6 +13,7 @@ from sklearn.utils import Tags, check_random_state, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 
+from robustness.api.cautions import warn_of_threshold
 from robustness.api.diagnosis import SILENT_SECONDS, Diagnosis
 from robustness.api.labelled import Texts, is_texts, labelled
 from robustness.errors import InputError, Unsupported
@@ -90,6 +91,7 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):
         mitigation, jobs = find_mitigation(self.mitigation), effective_n_jobs(self.n_jobs)
         if votes is not None and mitigation is not auto:
             raise InputError(f'only mitigation="auto" uses votes, not {self.mitigation!r}')
+        warn_of_threshold(self.estimator)
         seed = self.random_state
         if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**31:
             seed = check_random_state(seed).randint(2**31 - 1)

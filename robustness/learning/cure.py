@@ -21,7 +21,7 @@ from robustness.learning.recipes import FEWEST_ROWS
 from robustness.learning.rule_sum.model import RuleSum
 from robustness.learning.scoring import probabilities_of
 from robustness.learning.text_weights import weighed_features
-from robustness.learning.training import Fit, Predictor, Training
+from robustness.learning.training import FOLDS, Fit, Predictor, Training
 
 #: A smaller share of a soft label is left out, since each repeats its row.
 _SMALLEST_SHARE = 0.1
@@ -51,23 +51,28 @@ class CuredModel:
     def _probabilities(self, features: Features) -> Floats:
         opinions = self.ensemble(features)
         if self.own_judge:
-            opinions = np.concatenate([opinions, self.own_judge.probabilities(features)[None]])
+            opinions = np.concatenate(
+                [opinions, chances_of(self.own_judge, features, opinions.shape[2])[None]]
+            )
         if self.rule_sum:
             beliefs = self.rule_sum.beliefs(opinions, features)
         else:
             beliefs = self.consensus.beliefs(opinions)
-        chances = _mixed(beliefs, self.student, features, self.student_share) * self.class_weights
+        if self.student.model.is_users:
+            # A user's model may give flat probabilities, as AdaBoost does, which weights swamp.
+            return _mixed(self._weighted(beliefs), self.student, features, self.student_share)
+        return self._weighted(_mixed(beliefs, self.student, features, self.student_share))
+
+    def _weighted(self, chances: Floats) -> Floats:
+        chances = chances * self.class_weights
         return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
 
 def model_labels(training: Training, progress: Progress = silent, jobs: int = 1) -> LabelModel:
-    """The model is a judge too, unless it has no probabilities or is much like one of ours."""
+    """The model is a judge too, unless it is much like one of ours."""
     others, features = [], weighed_features(training.examples, training.seed)
     if not isinstance(training.trainer.learner, LightGBM):
-        try:
-            others = [training.reading(features).out_of_fold()]
-        except Unsupported:
-            others = []
+        others = [_own_opinions(training.reading(features))]
     sees_more = bool(others) and not training.trainer.learner.encodes
     return LabelModel(
         training.examples,
@@ -78,6 +83,17 @@ def model_labels(training: Training, progress: Progress = silent, jobs: int = 1)
         features=features,
         sees_more=sees_more,
     )
+
+
+def _own_opinions(training: Training) -> Floats:
+    with suppress(Unsupported):
+        return training.out_of_fold()
+    examples = training.examples
+    answers = np.empty(len(examples), np.int64)
+    for train, rows in examples.folds(FOLDS, training.seed):
+        fit = Training(training.trainer, examples.take(train)).fit()
+        answers[rows] = fit.answers(examples.features.take(rows))
+    return np.asarray(np.eye(examples.classes)[answers])
 
 
 def cure(
@@ -125,15 +141,18 @@ def cured(
         weights *= 1 if examples.weights is None else examples.weights
         relabelled = replace(examples, labels=labels, weights=weights)
         ensemble, opinions = judge_rows(relabelled, training.seed, progress, jobs)
-        consensus = Consensus(relabelled, opinions)
+        if leads := bool(consensus.own_lead):  # the user's model knows what ours cannot learn
+            opinions = np.concatenate([opinions, label_model.opinions[-1:]])
+        consensus, own_judge = (
+            Consensus(relabelled, opinions, leads),
+            training.fit() if leads else None,
+        )
         beliefs = consensus.beliefs(opinions)
     elif len(label_model.opinions) > len(ensemble):
         own_judge = training.fit()
     # Where classes overlap the student overfits, and beyond their rows the judges fall behind.
     share = 0.5 * beliefs.max(axis=1).mean() ** 4
     share = 1 - (1 - share) * min(MOST_ROWS / len(examples), 1) ** 0.25
-    if is_aided:  # the user's model is no longer among the judges, and answers as the student
-        share = max(share, label_model.consensus.own_lead)
     balance = best_cut(beliefs) if rule_sum else class_weights(beliefs, label_model.shown_rate)
     encoding = examples.features.encoding
     return CuredModel(encoding, ensemble, own_judge, consensus, rule_sum, student, share, balance)

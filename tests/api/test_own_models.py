@@ -11,15 +11,19 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import make_classification
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
 from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
-from sklearn.svm import LinearSVC
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler, TargetEncoder
+from sklearn.svm import SVC, LinearSVC
 
 from robustness import RobustClassifier, corrupt, diagnose
 
@@ -167,3 +171,35 @@ def test_a_seed_also_fixes_a_step_that_shuffles():
     encoder = make_column_transformer((TargetEncoder(), ["store"]), remainder="passthrough")
     model = robust(make_pipeline(encoder, LogisticRegression()))
     assert np.array_equal(*(model.fit(table, Y).predict_proba(table) for _ in range(2)))
+
+
+def product_task(cut):
+    """No judge can read the product of three columns, and the pipeline's own steps can."""
+    rows = np.random.default_rng(0).normal(size=(2400, 12))
+    return rows[:1200], rows[1200:], *np.split((rows[:, :3].prod(axis=1) > cut).astype(int), 2)
+
+
+def on_products(model):
+    products = PolynomialFeatures(3, interaction_only=True, include_bias=False)
+    return make_pipeline(make_pipeline(products, SelectKBest(k=1), model))
+
+
+def test_a_model_without_probabilities_is_heard():
+    rows, new_rows, labels, truth = product_task(0)
+    assert robust(on_products(SVC())).fit(rows, labels).score(new_rows, truth) > 0.95
+
+
+@pytest.mark.parametrize("checks", [0, 60])
+def test_class_weights_do_not_swamp_flat_probabilities(checks):
+    rows, new_rows, labels, truth = product_task(1.2)
+    checked = np.where(np.arange(1200) < checks, labels, np.nan) if checks else None
+    model = robust(on_products(AdaBoostClassifier()))
+    model.fit(rows, corrupt(labels, "symmetric", 0.1), checked=checked)
+    assert f1_score(truth, model.predict(new_rows), average="macro") > 0.9
+
+
+def test_a_threshold_within_gets_a_warning_and_one_around_is_heeded():
+    with pytest.warns(UserWarning, match="Put it round RobustClassifier"):
+        robust(FixedThresholdClassifier(LogisticRegression(), threshold=0.9)).fit(X, Y)
+    model = FixedThresholdClassifier(robust(LogisticRegression()), threshold=0.9).fit(X, Y)
+    assert np.array_equal(model.predict(NEW_X), model.predict_proba(NEW_X)[:, 1] >= 0.9)

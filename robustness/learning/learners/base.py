@@ -78,8 +78,8 @@ class FittedModel:
     rounds: int | None = None
     device: str = "cpu"
     validation_losses: Floats | None = None
-    #: Whether `predict` may follow a rule of its own, such as a threshold.
-    has_own_rule = False
+    #: A user's `predict` may follow a rule of its own, and its probabilities be on any scale.
+    is_users = False
     #: For new rows; None if the model takes them as they are.
     encoding: Encoding | None = None
 

@@ -167,7 +167,7 @@ class UserLearner(EstimatorLearner):
     def fit(self, data: TrainingData, settings: FitSettings) -> FittedModel:
         with global_seed_if_alone(settings.seed):
             model = super().fit(data, settings)
-        model.has_own_rule = True
+        model.is_users = True
         return model
 
     def unused(self, params: Mapping[str, Any], gpu_protocol: bool) -> set[str]:
