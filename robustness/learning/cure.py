@@ -60,12 +60,10 @@ class CuredModel:
             beliefs = self.consensus.beliefs(opinions)
         if self.student.model.is_users:
             # A user's model may give flat probabilities, as AdaBoost does, which weights swamp.
-            return _mixed(self._weighted(beliefs), self.student, features, self.student_share)
-        return self._weighted(_mixed(beliefs, self.student, features, self.student_share))
-
-    def _weighted(self, chances: Floats) -> Floats:
-        chances = chances * self.class_weights
-        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+            leaning = _normalised(beliefs * self.class_weights)
+            return _normalised(_mixed(leaning, self.student, features, self.student_share))
+        mixed = _mixed(beliefs, self.student, features, self.student_share)
+        return _normalised(mixed * self.class_weights)
 
 
 def model_labels(training: Training, progress: Progress = silent, jobs: int = 1) -> LabelModel:
@@ -171,8 +169,11 @@ def _student(training: Training, labels: Floats, weights: Floats | None) -> Fit:
 
 def _trimmed(posterior: Floats) -> Floats:
     least = np.minimum(_SMALLEST_SHARE, posterior.max(axis=1, keepdims=True))
-    kept = np.where(posterior >= least, posterior, 0)
-    return np.asarray(kept / kept.sum(axis=1, keepdims=True))
+    return _normalised(np.where(posterior >= least, posterior, 0))
+
+
+def _normalised(chances: Floats) -> Floats:
+    return np.asarray(chances / chances.sum(axis=1, keepdims=True))
 
 
 def _mixed(beliefs: Floats, student: Fit, features: Features, share: float) -> Floats:

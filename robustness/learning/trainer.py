@@ -26,7 +26,9 @@ class Trainer:
         for name, value in given.items():
             if name not in self.learner.tree_counts:
                 params[name] = value
-            elif not isinstance(value, int) or (trees := value) < 1:
+            elif isinstance(value, int | float) and value >= 1 and value % 1 == 0:
+                trees = int(value)
+            else:
                 raise ValueError(f"{name} must be a whole number from 1, not {value!r}")
         return self.varied(params=params, trees=trees)
 

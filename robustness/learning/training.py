@@ -275,12 +275,12 @@ def best_round(losses: Floats, patience: int) -> int:
 
 
 def _built_in(value: Any) -> Any:
-    """NumPy's own numbers and arrays, as a search gives them, cannot be written into a record."""
+    """NumPy's own numbers, as a search gives them, cannot be written into a record."""
     if isinstance(value, dict):
         return {_built_in(key): _built_in(each) for key, each in value.items()}
     if type(value) in (list, tuple):
         return type(value)(map(_built_in, value))
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _as_stored(values: Floats) -> Floats:

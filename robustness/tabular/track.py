@@ -38,6 +38,7 @@ from robustness.tabular.study_costs import Costs
 from robustness.tabular.tuning import Search
 from robustness.tabular.versions import (
     OWN_MITIGATIONS,
+    OWN_NOISE,
     WHOLE_GROUPS,
     fit_versions,
     has_current_methods,
@@ -146,6 +147,7 @@ class TabularTrack:
         versions |= {name: installed_version(name) for name in ("numpy", "scikit-learn")}
         if noise := self.study.noise_by_name.get(cell.noise):
             versions |= code_versions(noise, self.study.file)
+            versions |= OWN_NOISE if noise.import_path else {}
         if mitigation := self.study.mitigations_by_name.get(cell.mitigation):
             # Its stored results still open where a user's mitigation cannot be imported.
             with contextlib.suppress(InputError):

@@ -19,6 +19,8 @@ _TEXT_VERSION = 2
 WHOLE_GROUPS = {"folds (method)": "2"}
 #: Raise it when a training behaves otherwise in a way that only users' own mitigations can meet.
 OWN_MITIGATIONS = {"own mitigations (method)": "3"}
+#: The same for their own noise.
+OWN_NOISE = {"own noise (method)": "2"}
 _WITH_ANCHORS = {"forward_correction", "reweight_importance"}
 _WITH_SOFT_LABELS = {"forward_correction", "smooth_labels", "hard_bootstrap", "dawid_skene"}
 

@@ -203,3 +203,11 @@ def test_a_threshold_within_gets_a_warning_and_one_around_is_heeded():
         robust(FixedThresholdClassifier(LogisticRegression(), threshold=0.9)).fit(X, Y)
     model = FixedThresholdClassifier(robust(LogisticRegression()), threshold=0.9).fit(X, Y)
     assert np.array_equal(model.predict(NEW_X), model.predict_proba(NEW_X)[:, 1] >= 0.9)
+
+
+def test_probabilities_sum_to_one_though_the_models_own_do_not():
+    class Modest(LogisticRegression):
+        def predict_proba(self, X):
+            return super().predict_proba(X) / 2
+
+    assert robust(Modest()).fit(X, Y).predict_proba(NEW_X).sum(axis=1) == pytest.approx(1)

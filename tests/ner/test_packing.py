@@ -22,12 +22,14 @@ SMALL = {"hidden_size": 24, "intermediate_size": 48, "num_hidden_layers": 1}
 def encoder_of(kind, folder):
     toy.write_encoder(folder)
     sizes = SMALL | {"vocab_size": 99, "num_attention_heads": 2, "max_position_embeddings": 50}
+    if kind == "modernbert":  # its second layer sees only the nearest subwords
+        sizes |= {"num_hidden_layers": 2, "local_attention": 4}
     config = transformers.AutoConfig.for_model(kind, pad_token_id=0, initializer_range=0.1, **sizes)
     transformers.AutoModel.from_config(config).save_pretrained(folder)
     return folder
 
 
-@pytest.mark.parametrize("kind", ["bert", "roberta"])
+@pytest.mark.parametrize("kind", ["bert", "roberta", "modernbert"])
 def test_logits_and_gradients_are_those_of_the_padded_batch(tmp_path, kind):
     rng = random.Random(0)
     words = [tuple(rng.choices(toy.NAMES["LOC"], k=rng.randint(1, 12))) for _ in range(9)]
@@ -47,10 +49,9 @@ def test_rows_are_filled_evenly():
     assert rows_of([2, 9, 4, 5, 7]) == [[1], [4, 0], [3, 2]]
 
 
-@pytest.mark.parametrize("kind", ["convbert", "modernbert"])
-def test_an_encoder_that_would_read_otherwise_is_refused_before_any_training(tmp_path, kind):
-    """ConvBERT's convolution reads across the mask, and ModernBERT has a mask of its own."""
-    study = toy.study_text(encoder_of(kind, tmp_path / "encoder"), training="packed = true")
+def test_an_encoder_that_mixes_neighbours_is_refused_before_any_training(tmp_path):
+    """ConvBERT's convolution reads across the mask."""
+    study = toy.study_text(encoder_of("convbert", tmp_path / "encoder"), training="packed = true")
     track = toy.open_track(toy.write_corpus(tmp_path), study)
     with pytest.raises(InputError, match=r"training\.packed"):
         track.prepare(track.study.cells)

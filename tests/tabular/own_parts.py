@@ -60,4 +60,6 @@ def coin_flips(labels, rate, rng):
 
 
 def numpy_params(training):
-    return training.fit(params={"feature_contri": np.ones(30), "max_bin": np.int64(9)})
+    return training.fit(
+        params={"feature_contri": list(np.ones(30, np.float32)), "max_bin": np.int64(9)}
+    )

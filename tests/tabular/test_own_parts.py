@@ -83,7 +83,7 @@ def test_predictors_and_noise_that_use_the_global_generator_can_be_repeated(make
     assert found[0] == found[1]
 
 
-def test_numpy_arrays_serve_as_parameters(make_track):
+def test_nested_numpy_numbers_serve_as_parameters(make_track):
     *_, record = run_all(make_track(mitigations=[part("numpy_params")], **NOISE)).values()
     assert record.details.effective_params["feature_contri"] == [1.0] * 30
 

@@ -126,3 +126,11 @@ def test_the_class_that_flips_most_is_the_same_in_training_and_validation(make_t
             for part, noisy in ((split.train, labels.train), (split.validation, labels.validation))
         )
         assert train == validation
+
+
+def test_two_classes_may_have_a_multiclass_objective_and_a_count_in_exponent_form(make_track):
+    params = {"objective": "multi:softprob", "num_class": 2, "n_estimators": 1e1}
+    track = make_track(
+        models=[{"name": "xgboost", "params": params}], mitigations=["prune"], **SMALL
+    )
+    assert {record.details.trees for record in run_all(track).values()} == {10}

@@ -59,7 +59,9 @@ class XGBoost(Learner):
             "nthread": settings.threads,
             "seed": settings.seed,
             **self.translate(settings.params, **leaf),
-            "eval_metric": "logloss" if classes == 2 else "mlogloss",
+            "eval_metric": "mlogloss"
+            if classes > 2 or "num_class" in settings.params
+            else "logloss",
         }
 
     def fit(self, data: TrainingData, settings: FitSettings) -> FittedModel:

@@ -46,6 +46,11 @@ def packed_vectors(encoder: Any, windows: Sequence[Window], first_position: int)
     return output.last_hidden_state.flatten(0, 1)[torch.tensor(words, device=encoder.device)]
 
 
+def has_sliding_window(encoder: Any) -> bool:
+    """The mask of a packed row would replace that window's."""
+    return any(getattr(encoder.config, n, None) for n in ("local_attention", "sliding_window"))
+
+
 def first_position(encoder: Any, ids: Sequence[int], padding: int) -> int:
     """BERT counts from 0 and RoBERTa from after its padding id. Trying also proves the mask."""
     sizes = (3, 2, 4)
@@ -53,9 +58,7 @@ def first_position(encoder: Any, ids: Sequence[int], padding: int) -> int:
     windows = [Window([next(subwords) for _ in range(n)], list(range(n))) for n in sizes]
     inputs = (torch.tensor([each.ids], device=encoder.device) for each in windows)
     alone = torch.cat([encoder(input_ids=each).last_hidden_state[0] for each in inputs])
-    # Our mask would replace a sliding window's, which windows as short as these do not show.
-    slides = any(getattr(encoder.config, n, None) for n in ("local_attention", "sliding_window"))
-    for first in () if slides else (0, padding + 1):
+    for first in (0, padding + 1):
         try:
             if torch.allclose(packed_vectors(encoder, windows, first), alone, atol=1e-4):
                 return first

@@ -14,7 +14,7 @@ from robustness.ner.data.corpus import Sentence, tags_of
 from robustness.ner.data.tags import Tags, inventory, rewrite
 from robustness.ner.metrics import entity_f1
 from robustness.ner.model.encoder import Backbone
-from robustness.ner.model.packing import first_position, packed_vectors
+from robustness.ner.model.packing import first_position, has_sliding_window, packed_vectors
 from robustness.ner.model.windows import Window, passes, prediction_passes, word_order
 from robustness.study.ner import FineTuning
 
@@ -36,7 +36,8 @@ class Tagger(nn.Module):
         self._settings = settings
         self._bf16 = settings.bf16 and backbone.has_bf16
         self._number = {tag: number for number, tag in enumerate(self.tags)}
-        if settings.packed:
+        self._packs = settings.packed and not has_sliding_window(self.encoder)
+        if self._packs:
             padding = self._subwords.padding
             ids = [each for each in self._subwords.vocabulary if each != padding]
             with self.evaluating(), torch.no_grad():
@@ -61,7 +62,7 @@ class Tagger(nn.Module):
 
     def forward(self, windows: Sequence[Window]) -> Tensor:
         """The words' logits."""
-        if self._settings.packed:
+        if self._packs:
             with self._encoding():
                 vectors = packed_vectors(self.encoder, windows, self._first_position)
             return self._classified(vectors)
