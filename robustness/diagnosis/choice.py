@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from typing import Any, Literal
 
@@ -31,6 +31,7 @@ LINEAR = "linear"
 #: `auto` costs as much as a library's other recipes together, and its judges do most of the work.
 _WITH_AUTO = ("lightgbm", LINEAR)
 _RESAMPLES, _ENOUGH_CHECKS = 400, 50
+_PERIODS = 30
 #: Of the way from guessing to a perfect score.
 _LITTLE_LEARNED = 0.1
 
@@ -171,7 +172,9 @@ def _independent_rows(examples: Examples) -> Rows:
 def _not_behind(
     leader: int, examples: Examples, truth: Floats, predicted: Labels, seed: int
 ) -> NDArray[np.bool_]:
-    """The recipes that resampling the rows, group by group, cannot put behind the leader."""
+    """The recipes that resampling the rows, by group or period, cannot put behind the leader."""
+    if examples.times is not None:  # rows that are close in time err together
+        examples = replace(examples, groups=examples.parts(_PERIODS, seed))
     _, sizes, member = examples.grouping()
     rng, even = np.random.default_rng(seed), np.full(len(sizes), 1 / len(sizes))
     draws = (rng.multinomial(len(sizes), even)[member].astype(float) for _ in range(_RESAMPLES))

@@ -87,7 +87,7 @@ class Examples:
         if groups is not None and (homes := self.homes(groups)):
             own = groups.max() + 1 + np.arange(len(self))
             groups = np.where(np.isin(groups, [*homes.values()]), own, groups)
-        if times is not None and self.homes(self._parts(3, 0)):
+        if times is not None and self.homes(self.parts(3, 0)):
             times = None
         return replace(self, groups=groups, times=times)
 
@@ -116,14 +116,14 @@ class Examples:
 
     def folds(self, count: int, seed: int) -> list[Fold]:
         """Every row is predicted once. With times, the last fold holds the latest rows."""
-        parts = self._parts(count, seed)
+        parts = self.parts(count, seed)
         return [(np.flatnonzero(parts != p), np.flatnonzero(parts == p)) for p in np.unique(parts)]
 
     def forecasts(self, count: int, seed: int) -> list[Fold]:
         """Like `folds`, but rows with times are predicted from earlier ones only."""
         if self.times is None:
             return self.folds(count, seed)
-        parts = self._parts(count + 1, seed)
+        parts = self.parts(count + 1, seed)
         later = np.unique(parts)[1:]
         return [(np.flatnonzero(parts < p), np.flatnonzero(parts == p)) for p in later]
 
@@ -166,7 +166,8 @@ class Examples:
         count = np.searchsorted(_midpoints(sizes[order]), share * len(self))
         return np.isin(member, order[: np.clip(count, 1, max(len(sizes) - 1, 1))])
 
-    def _parts(self, count: int, seed: int) -> Labels:
+    def parts(self, count: int, seed: int) -> Labels:
+        """Each row's part. No group or moment is cut, and with times the parts are periods."""
         if self.times is not None:
             _, moment, sizes = np.unique(self._moments(), return_inverse=True, return_counts=True)
             parts = (_midpoints(sizes) * count / len(self)).astype(np.int64)[moment]
@@ -179,7 +180,7 @@ class Examples:
             parts = (np.argsort(np.lexsort((turn, -sizes, labels))) % count)[member]
         # Within one group or one moment, no row is more apart from the others than the next.
         all_one = not np.ptp(parts) and (self.groups is not None or self.times is not None)
-        return self.ungrouped()._parts(count, seed) if all_one else parts
+        return self.ungrouped().parts(count, seed) if all_one else parts
 
 
 def _midpoints(sizes: Rows) -> Floats:

@@ -76,7 +76,8 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
             if len(record) > 1:
                 # Either a cell has a line break, or a stray quote has swallowed whole rows.
                 next(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True))
-            yield number, cells
+            # A line of spaces is blank, and a lone "" is an empty row.
+            yield number, [] if cells == [""] and '"' not in record[0] else cells
             number += len(record)
             record.clear()
     except csv.Error:

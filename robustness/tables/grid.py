@@ -81,7 +81,7 @@ def _filled(rows: Iterable[Row], empty: list[int]) -> Iterator[Row]:
     for line, cells in rows:
         if "".join(cells).strip(PADDING):
             yield line, cells
-        elif len(cells) > 1:
+        elif len(cells) > 1 or cells == [""]:
             empty.append(line)
 
 

@@ -18,7 +18,7 @@ from robustness.tables.frames import as_frame, named_columns, to_arrow
 from robustness.tables.names import distinct_names, has_id_name
 from robustness.tables.options import ReadOptions
 from robustness.tables.raw import PADDING, Raw, cleaned, is_plain
-from robustness.tables.remarks import Remarks, listed, quoted
+from robustness.tables.remarks import Remarks, counted, listed, quoted
 from robustness.tables.row_index import ROW_INDEX, index_candidates, is_row_index
 from robustness.tables.sources import read_file
 
@@ -72,7 +72,14 @@ class Schema:
             }
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        return pd.DataFrame(features, pd.RangeIndex(len(raw.lines)), copy=False)
+        found = pd.DataFrame(features, pd.RangeIndex(len(raw.lines)), copy=False)
+        if skipped := raw.skipped_rows:
+            found.index += np.searchsorted(skipped, raw.lines)
+            remarks.warnings.append(
+                f"There is no answer for {counted(len(skipped), 'empty or header row')}, from "
+                f"{raw.line_word} {skipped[0]}. The index counts them, as pandas does."
+            )
+        return found
 
     def _read(self, path: Path, options: ReadOptions, wanted: list[str], remarks: Remarks) -> Raw:
         own = Remarks()

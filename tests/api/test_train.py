@@ -75,3 +75,16 @@ def test_a_class_that_began_of_late_is_not_taken_for_noise(tmp_path):
     rows.to_csv(tmp_path / "t.csv", index=False)
     model = robustness.train(tmp_path / "t.csv", "label", mitigation="auto", time_column="day")
     assert np.mean(model.predict(rows[rows["label"] == "new"]) == "new") > 0.9
+
+
+@pytest.mark.parametrize("columns", [["x"], ["x", "z"]])
+def test_answers_for_a_file_with_an_empty_row_join_what_pandas_reads(tmp_path, columns):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=["x", "z"])[columns]
+    rows.assign(y=rows.x + np.resize([-0.5, 0.5], 200) > 0).to_csv(tmp_path / "t.csv", index=False)
+    model = robustness.train(tmp_path / "t.csv", "y", mitigation="none")
+    rows.loc[3] = np.nan
+    lines = rows.to_csv(index=False).splitlines()
+    (tmp_path / "new.csv").write_text("\n".join([*lines[:9], "", "  ", *lines[9:]]))
+    with pytest.warns(UserWarning, match="no answer for 1 empty or header row, from line 5"):
+        found = model.predict(tmp_path / "new.csv")
+    assert found.equals(model.predict(pd.read_csv(tmp_path / "new.csv")).drop(3))

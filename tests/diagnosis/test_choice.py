@@ -118,3 +118,12 @@ def test_rows_of_one_class_still_give_every_recipe_a_prediction(examples):
     for recipe in RECIPES:
         chances = probabilities_of(trained(recipe, ones), examples.features, 2)
         assert (chances[:, 1] > 0.5 if recipe == AUTO else chances == [0, 1]).all()
+
+
+@pytest.mark.parametrize("days", [20, 1000])
+@pytest.mark.parametrize("in_one_spell", [True, False])
+def test_a_lead_that_rests_on_a_short_spell_is_a_tie(examples, days, in_one_spell):
+    times = np.arange(1000) * days // 1000
+    times = times if in_one_spell else np.random.default_rng(0).permutation(times)
+    choice = choice_of(replace(examples, times=times), {PRUNED: slice(250)})
+    assert choice.mitigation_helps is not in_one_spell
