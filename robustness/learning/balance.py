@@ -1,10 +1,9 @@
 """Weights for the classes, so that the most probable class is also a good choice for macro-F1."""
 
-import math
-
 import numpy as np
 from scipy.special import softmax
 
+from robustness.learning.examples import some_rows
 from robustness.learning.features import Floats, Labels
 from robustness.learning.likelihood import evidence_of
 
@@ -25,7 +24,7 @@ def class_weights(beliefs: Floats, noise_rate: float) -> Floats:
     there the aim is their shares. The harder the task, the more is paid to get there.
     """
     insurance = _INSURANCE * np.sqrt(min(_FEW_ROWS / len(beliefs), 1))
-    beliefs = beliefs[:: math.ceil(len(beliefs) / _MOST_ROWS)]
+    beliefs = beliefs[some_rows(len(beliefs), _MOST_ROWS)]
     shown = min(noise_rate / _PLAIN_RATE, 1)
     aim = shown * np.log(_matching_shares(beliefs, beliefs.mean(axis=0)))
     aim -= 1.2 * (1 - shown) * evidence_of(beliefs).mean(axis=0)
@@ -49,7 +48,7 @@ def best_cut(beliefs: Floats) -> Floats:
 
 def _matching_shares(chances: Floats, shares: Floats) -> Floats:
     """Such that each class is predicted about as often as it occurs."""
-    logs = np.log(chances[:: math.ceil(len(chances) / _MOST_ROWS)] + 1e-9)
+    logs = np.log(chances + 1e-9)
     offsets = np.zeros(len(shares))
     for _ in range(40):
         predicted = softmax(5 * (logs + offsets), axis=1).mean(axis=0)

@@ -27,6 +27,11 @@ def sampler(seed: int) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(b"sample")])
 
 
+def some_rows(count: int, most: int) -> Rows:
+    """The same on every call, and in order. Every n-th row could be of one class alone."""
+    return np.sort(sampler(0).permutation(count)[:most])
+
+
 @dataclass(frozen=True, eq=False)
 class Examples:
     features: Features

@@ -1,7 +1,6 @@
 """Free text as numbers: TF-IDF of words and characters, its main topics, and embeddings."""
 
 import functools
-import math
 from typing import Any
 
 import numpy as np
@@ -13,13 +12,15 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from robustness.errors import InputError
+from robustness.learning.examples import some_rows
 
 TOPICS = 100
 #: The vocabulary and the topics come from no more rows than this.
 MOST_ROWS = 10_000
 #: Chinese and Japanese have no spaces, and most of their words are one or two of these.
 _SYLLABLES = r"\u3040-\u30ff\u3400-\u9fff"
-_WORD = rf"[{_SYLLABLES}]|[^\W{_SYLLABLES}]+"
+_EMOJI = r"\u2600-\u27bf\U0001f300-\U0001faff"
+_WORD = rf"[{_SYLLABLES}{_EMOJI}]|[^\W{_SYLLABLES}]+"
 _TERMS: list[dict[str, Any]] = [
     {"ngram_range": (1, 2), "token_pattern": _WORD, "max_features": 50_000},
     {"ngram_range": (3, 4), "analyzer": "char_wb", "max_features": 30_000},
@@ -31,7 +32,7 @@ class TextEncoding:
 
     def __init__(self, texts: Any, embeddings: str | None = None) -> None:
         self._embeddings, self.columns = embeddings, texts.shape[1]
-        rows = np.arange(0, texts.shape[0], math.ceil(texts.shape[0] / MOST_ROWS))
+        rows = some_rows(texts.shape[0], MOST_ROWS)
         self._vectorizers: list[tuple[int, TfidfVectorizer]] = []
         self._scale = None
         if sparse.issparse(texts):

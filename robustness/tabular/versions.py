@@ -40,10 +40,16 @@ def method_versions(study: TabularStudy, cell: Cell) -> dict[str, str]:
     """Of the methods that the cell uses. A record without them is outdated."""
     dataset, model = study.datasets_by_name[cell.dataset], study.models_by_name[cell.model]
     versions = {"text": _TEXT_VERSION} if dataset.has_text else {}
+    # These have no emoji, no category of many levels, and too few rows to be sampled.
+    is_plain = bool(dataset.embedded or dataset.published)
+    if not is_plain and dataset.has_text:
+        versions["vocabulary"] = 2
     mitigation = study.mitigations_by_name.get(cell.mitigation)
     if mitigation and (name := mitigation.shipped_name):
         versions[name] = declaration(pkgutil.resolve_name(mitigation.target)).version
         versions |= {"votes": _VOTES_VERSION} if mitigation.votes else {}
+        if not is_plain and (name == "auto" or mitigation.checks):
+            versions["large tables"] = 2
         noise = study.noise_by_name.get(cell.noise)
         if name == "early_stop" and noise and noise.shipped_name == "class_conditional":
             versions["validation noise"] = 2

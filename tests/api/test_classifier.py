@@ -24,6 +24,7 @@ from xgboost import XGBClassifier
 from robustness import RobustClassifier, corrupt
 from robustness.errors import InputError
 from robustness.learning import text
+from robustness.learning.balance import class_weights
 from tests.learning.planted import blobs, mixed_frame, texts
 
 NAMES = np.array(["late", "early", "on time"])
@@ -300,3 +301,18 @@ def test_weights_that_decay_to_almost_nothing_are_taken():
     X = rng.normal(size=(400, 3)) + 4 * y[:, None]
     weights = np.r_[np.ones(300), 10.0 ** -np.arange(0, 300, 3)]
     assert RobustClassifier().fit(X, y, sample_weight=weights).score(X, y) > 0.98
+
+
+def test_a_category_with_ten_rows_a_level_is_not_taken_for_noise():
+    rng = np.random.default_rng(0)
+    products = rng.integers(300, size=4000)
+    table = pd.DataFrame({"x": rng.normal(size=4000), "product": pd.Categorical(products)})
+    truth = rng.integers(2, size=300)[products]
+    model = robust().fit(table[:3000], truth[:3000])
+    assert model.score(table[3000:], truth[3000:]) > 0.95
+
+
+def test_class_weights_do_not_hang_on_classes_coming_in_turn():
+    beliefs = np.resize([[0.8, 0.2], [0.6, 0.4], [0.2, 0.8], [0.4, 0.6]], (80_000, 2))
+    weights = class_weights(beliefs, 0)
+    assert weights[0] / weights[1] == pytest.approx(1, abs=0.05)

@@ -12,6 +12,7 @@ from robustness.errors import InputError
 from robustness.learning import text
 from robustness.learning.examples import Examples
 from robustness.learning.features import Encoding, Features
+from robustness.learning.text import TextEncoding
 from robustness.learning.text_weights import weighed_features
 from robustness.tables.schema import fit_schema
 from robustness.tables.table import is_free_text
@@ -204,3 +205,17 @@ def test_a_batch_of_missing_texts_is_predicted_like_empty_ones():
     assert np.array_equal(model.predict_proba([None, np.nan]), model.predict_proba(["", ""]))
     with pytest.raises(InputError, match="trained on a list of texts"):
         model.predict(np.ones((2, 3)))
+
+
+def test_an_emoji_is_a_word():
+    rng, labels = np.random.default_rng(0), np.arange(600) % 2
+    words = rng.choice([f"word{number}" for number in range(300)], (600, 8))
+    texts = [" ".join(each) + "😀😡"[label] for each, label in zip(words, labels, strict=True)]
+    model = RobustClassifier(random_state=0).fit(texts[:400], labels[:400])
+    assert model.score(texts[400:], labels[400:]) > 0.95
+
+
+def test_the_vocabulary_has_the_words_of_classes_that_come_in_turn(monkeypatch):
+    monkeypatch.setattr("robustness.learning.text.MOST_ROWS", 50)
+    texts = pd.DataFrame({"text": ["good film", "dull plot"] * 50})
+    assert TextEncoding(texts).words(pd.DataFrame({"text": ["good", "dull"]}))[:, :-1].sum(1).all()

@@ -9,6 +9,7 @@ from robustness.learning.features import Floats
 from robustness.learning.judges.judge import Judge, Lesson
 from robustness.learning.judges.views import Views
 from robustness.learning.learners.base import FitSettings
+from robustness.learning.learners.estimator import MAX_ONE_HOT_LEVELS
 from robustness.learning.learners.lightgbm import LightGBM
 from robustness.learning.metrics import by_class
 
@@ -22,14 +23,18 @@ _PARAMS = {
     "l2": 3,
     "min_leaf_rows": 10,
 }
+#: For categories with more levels than the other judges see. LightGBM would pass over rare ones.
+_MANY_LEVELS = {"cat_smooth": 2, "min_data_per_group": 10}
 
 
 class Boosting(Judge):
     def __init__(self, lesson: Lesson) -> None:
         views, examples, folds = lesson.views, lesson.examples, lesson.folds(4)
         categories = np.flatnonzero(views.categorical).tolist()
+        levels = max((len(np.unique(views.columns[:, each])) for each in categories), default=0)
+        params = _PARAMS | (_MANY_LEVELS if levels > MAX_ONE_HOT_LEVELS else {})
         fitted: Any = lightgbm.cv(
-            LightGBM().native_params(FitSettings(examples.classes, 0, lesson.seed, _PARAMS)),
+            LightGBM().native_params(FitSettings(examples.classes, 0, lesson.seed, params)),
             lightgbm.Dataset(
                 views.columns,
                 examples.labels,
