@@ -41,6 +41,7 @@ class CuredModel:
     student: Fit
     student_share: float
     class_weights: Floats
+    student_is_users: bool
 
     def probabilities(self, rows: Any) -> Floats:
         features = Features(rows.X if isinstance(rows, Features) else rows, self.encoding)
@@ -58,7 +59,7 @@ class CuredModel:
             beliefs = self.rule_sum.beliefs(opinions, features)
         else:
             beliefs = self.consensus.beliefs(opinions)
-        if self.student.model.is_users:
+        if self.student_is_users:
             # A user's model may give flat probabilities, as AdaBoost does, which weights swamp.
             leaning = _normalised(beliefs * self.class_weights)
             return _normalised(_mixed(leaning, self.student, features, self.student_share))
@@ -152,8 +153,10 @@ def cured(
     share = 0.5 * beliefs.max(axis=1).mean() ** 4
     share = 1 - (1 - share) * min(MOST_ROWS / len(examples), 1) ** 0.25
     balance = best_cut(beliefs) if rule_sum else class_weights(beliefs, label_model.shown_rate)
-    encoding = examples.features.encoding
-    return CuredModel(encoding, ensemble, own_judge, consensus, rule_sum, student, share, balance)
+    encoding, is_users = examples.features.encoding, training.trainer.learner.is_users
+    return CuredModel(
+        encoding, ensemble, own_judge, consensus, rule_sum, student, share, balance, is_users
+    )
 
 
 def _student(training: Training, labels: Floats, weights: Floats | None) -> Fit:

@@ -42,6 +42,7 @@ class Trainer:
             return ClassShares(data, self.settings.classes)
         model = self.learner.fit(data, self.settings)
         model.encoding = data.features.encoding if self.learner.encodes else None
+        model.is_users = self.learner.is_users
         return model
 
 

@@ -125,7 +125,9 @@ def test_the_time_left_follows_the_tuned_depth(tmp_path):
     for depth in (4, 10):
         track = TabularTrack(study, Workspace(Store(tmp_path / str(depth))))
         load = Workload(track, cells, [])
-        track.configs.freeze(TunedConfig(track.configs.key(cells[0]), {"depth": depth}))
+        track.workspace.store.write_config(
+            TunedConfig(track.configs.key(cells[0]), {"depth": depth})
+        )
         hours, minutes = re.search(r"(?:(\d+) h )?(\d+) min left", load.status(1000, 1)).groups(0)
         left[depth] = 60 * int(hours) + int(minutes)
     assert left[10] > 4 * left[4]

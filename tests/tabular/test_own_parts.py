@@ -1,5 +1,6 @@
 """What a study records of users' own parts is what they would get without it."""
 
+import pkgutil
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from sklearn.metrics import f1_score
 from sklearn.naive_bayes import GaussianNB
 
+from robustness import RobustClassifier
 from robustness.learning.scoring import probabilities_of
 from tests.learning.test_training import training_of
 from tests.tabular import own_parts
@@ -97,3 +99,15 @@ def test_what_would_be_misread_gets_a_warning():
     summed = SimpleNamespace(probabilities=lambda rows: np.ones((len(rows), 2)))
     with pytest.warns(UserWarning, match="not shares of 1"):
         probabilities_of(summed, training.examples.features, 2)
+
+
+@pytest.mark.parametrize("path", ["naive_bayes:GaussianNB", "linear_model:RidgeClassifier"])
+def test_auto_in_a_study_is_the_classifier_round_a_users_model(make_track, path):
+    model = {"name": "own", "import": f"sklearn.{path}"}
+    track = make_track(models=[model], mitigations=["auto"], rates=[0.2], **NOISE)
+    cell = track.study.cells[-1]
+    split = track.split(cell)
+    alone = RobustClassifier(pkgutil.resolve_name(model["import"])(), random_state=cell.seed)
+    alone.fit(split.train.features.X, track.noisy_labels(cell, split).train)
+    wanted = f1_score(split.test.labels, alone.predict(split.test.features.X), average="macro")
+    assert last_metrics(track, 1)[0]["macro_f1"] == pytest.approx(wanted, abs=0.02)

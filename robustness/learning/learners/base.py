@@ -78,7 +78,7 @@ class FittedModel:
     rounds: int | None = None
     device: str = "cpu"
     validation_losses: Floats | None = None
-    #: A user's `predict` may follow a rule of its own, and its probabilities be on any scale.
+    #: As its learner says.
     is_users = False
     #: For new rows; None if the model takes them as they are.
     encoding: Encoding | None = None
@@ -125,6 +125,8 @@ class Learner:
     spellings: ClassVar[Mapping[str, list[str]]] = {}
     #: The names that its users give to the number of trees.
     tree_counts: ClassVar[Collection[str]] = ()
+    #: A user's `predict` may follow a rule of its own, and its probabilities be on any scale.
+    is_users: ClassVar[bool] = False
     #: Whether it reads `Features.values`, and not the rows as they were given.
     encodes = True
 

@@ -151,6 +151,8 @@ class EstimatorLearner(Learner):
 class UserLearner(EstimatorLearner):
     """A user's class, factory function or ready-made estimator, which `load` gives."""
 
+    is_users = True
+
     def __init__(
         self,
         load: Callable[[], Any],
@@ -166,9 +168,7 @@ class UserLearner(EstimatorLearner):
 
     def fit(self, data: TrainingData, settings: FitSettings) -> FittedModel:
         with global_seed_if_alone(settings.seed):
-            model = super().fit(data, settings)
-        model.is_users = True
-        return model
+            return super().fit(data, settings)
 
     def unused(self, params: Mapping[str, Any], gpu_protocol: bool) -> set[str]:
         return set()
