@@ -172,9 +172,12 @@ def _independent_rows(examples: Examples) -> Rows:
 def _not_behind(
     leader: int, examples: Examples, truth: Floats, predicted: Labels, seed: int
 ) -> NDArray[np.bool_]:
-    """The recipes that resampling the rows, by group or period, cannot put behind the leader."""
-    if examples.times is not None:  # rows that are close in time err together
-        examples = replace(examples, groups=examples.parts(_PERIODS, seed))
+    """The recipes that resampling, by group and by period, cannot put behind the leader."""
+    if examples.times is not None:
+        # Rows that are close in time err together, but a few periods show too little spread.
+        both = (examples.groups, examples.parts(_PERIODS, seed))
+        drawn = (replace(examples, groups=units, times=None) for units in both)
+        return np.logical_or(*(_not_behind(leader, each, truth, predicted, seed) for each in drawn))
     _, sizes, member = examples.grouping()
     rng, even = np.random.default_rng(seed), np.full(len(sizes), 1 / len(sizes))
     draws = (rng.multinomial(len(sizes), even)[member].astype(float) for _ in range(_RESAMPLES))

@@ -10,7 +10,7 @@ import numpy as np
 from robustness.errors import Unsupported
 from robustness.learning.balance import best_cut, class_weights
 from robustness.learning.consensus import Consensus
-from robustness.learning.examples import MISSING
+from robustness.learning.examples import MISSING, some_rows
 from robustness.learning.fairness import can_teach
 from robustness.learning.features import Encoding, Features, Floats
 from robustness.learning.judges.ensemble import MOST_ROWS, Ensemble, judge_rows
@@ -26,6 +26,7 @@ from robustness.learning.training import FOLDS, Fit, Predictor, Training
 #: A smaller share of a soft label is left out, since each repeats its row.
 _SMALLEST_SHARE = 0.1
 _CHECKED_WEIGHT = 3.0
+_SURE = 0.9
 _BATCH_ROWS = 100_000
 
 
@@ -41,7 +42,8 @@ class CuredModel:
     student: Fit
     student_share: float
     class_weights: Floats
-    student_is_users: bool
+    #: As AdaBoost's probabilities are, which the class weights would swamp.
+    student_is_flat: bool
 
     def probabilities(self, rows: Any) -> Floats:
         features = Features(rows.X if isinstance(rows, Features) else rows, self.encoding)
@@ -59,8 +61,7 @@ class CuredModel:
             beliefs = self.rule_sum.beliefs(opinions, features)
         else:
             beliefs = self.consensus.beliefs(opinions)
-        if self.student_is_users:
-            # A user's model may give flat probabilities, as AdaBoost does, which weights swamp.
+        if self.student_is_flat:
             leaning = _normalised(beliefs * self.class_weights)
             return _normalised(_mixed(leaning, self.student, features, self.student_share))
         mixed = _mixed(beliefs, self.student, features, self.student_share)
@@ -70,9 +71,12 @@ class CuredModel:
 def model_labels(training: Training, progress: Progress = silent, jobs: int = 1) -> LabelModel:
     """The model is a judge too, unless it is much like one of ours."""
     others, features = [], weighed_features(training.examples, training.seed)
+    sees_more = not training.trainer.learner.encodes
     if not isinstance(training.trainer.learner, LightGBM):
-        others = [_own_opinions(training.reading(features))]
-    sees_more = bool(others) and not training.trainer.learner.encodes
+        try:
+            others = [training.reading(features).out_of_fold()]
+        except Unsupported:
+            others = [_answers_out_of_fold(training.reading(features))] if sees_more else []
     return LabelModel(
         training.examples,
         training.seed,
@@ -84,9 +88,7 @@ def model_labels(training: Training, progress: Progress = silent, jobs: int = 1)
     )
 
 
-def _own_opinions(training: Training) -> Floats:
-    with suppress(Unsupported):
-        return training.out_of_fold()
+def _answers_out_of_fold(training: Training) -> Floats:
     examples = training.examples
     answers = np.empty(len(examples), np.int64)
     for train, rows in examples.folds(FOLDS, training.seed):
@@ -142,10 +144,8 @@ def cured(
         ensemble, opinions = judge_rows(relabelled, training.seed, progress, jobs)
         if leads := bool(consensus.own_lead):  # the user's model knows what ours cannot learn
             opinions = np.concatenate([opinions, label_model.opinions[-1:]])
-        consensus, own_judge = (
-            Consensus(relabelled, opinions, leads),
-            training.fit() if leads else None,
-        )
+            own_judge = student
+        consensus = Consensus(relabelled, opinions, leads)
         beliefs = consensus.beliefs(opinions)
     elif len(label_model.opinions) > len(ensemble):
         own_judge = training.fit()
@@ -153,9 +153,9 @@ def cured(
     share = 0.5 * beliefs.max(axis=1).mean() ** 4
     share = 1 - (1 - share) * min(MOST_ROWS / len(examples), 1) ** 0.25
     balance = best_cut(beliefs) if rule_sum else class_weights(beliefs, label_model.shown_rate)
-    encoding, is_users = examples.features.encoding, training.trainer.learner.is_users
+    encoding, is_flat = examples.features.encoding, _is_never_sure(student, training)
     return CuredModel(
-        encoding, ensemble, own_judge, consensus, rule_sum, student, share, balance, is_users
+        encoding, ensemble, own_judge, consensus, rule_sum, student, share, balance, is_flat
     )
 
 
@@ -168,6 +168,13 @@ def _student(training: Training, labels: Floats, weights: Floats | None) -> Fit:
         with suppress(Unsupported):
             return training.fit(labels=labels, weights=weights, _repeat=True)
     return training.fit(labels=labels, _repeat=True)
+
+
+def _is_never_sure(student: Fit, training: Training) -> bool:
+    if not training.trainer.learner.is_users:
+        return False
+    some = training.examples.features.take(some_rows(len(training.labels), 1_000))
+    return bool(chances_of(student, some, training.classes).max() < _SURE)
 
 
 def _trimmed(posterior: Floats) -> Floats:

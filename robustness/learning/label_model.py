@@ -48,6 +48,10 @@ class LabelModel:
         self.opinions = np.concatenate([ours, *(o[None] for o in others)], dtype=np.float32)
         # A model that has learnt the voters' mistakes must not outweigh those who avoid them.
         self.consensus = Consensus(taught, self.opinions, sees_more and voters is None)
+        if sees_more and not self.consensus.own_lead and np.isin(others[-1], (0, 1)).all():
+            # As one judge among equals, a model that is always sure would outshout the rest.
+            self.opinions = self.opinions[:-1]
+            self.consensus = Consensus(taught, self.opinions)
         #: Each row's true class, judged from its features alone.
         self.beliefs = self.consensus.beliefs(self.opinions)
         #: The same with its label and votes, but without any check.

@@ -211,3 +211,8 @@ def test_probabilities_sum_to_one_though_the_models_own_do_not():
             return super().predict_proba(X) / 2
 
     assert robust(Modest()).fit(X, Y).predict_proba(NEW_X).sum(axis=1) == pytest.approx(1)
+
+
+def test_bare_answers_that_know_no_more_than_the_judges_are_left_out():
+    with_model, without = diagnose(X, Y, LinearSVC()), diagnose(X, Y)
+    assert with_model.suspects.equals(without.suspects)

@@ -127,3 +127,8 @@ def test_a_lead_that_rests_on_a_short_spell_is_a_tie(examples, days, in_one_spel
     times = times if in_one_spell else np.random.default_rng(0).permutation(times)
     choice = choice_of(replace(examples, times=times), {PRUNED: slice(250)})
     assert choice.mitigation_helps is not in_one_spell
+
+
+def test_a_lead_within_chance_stays_a_tie_though_it_shows_in_both_of_two_periods(examples):
+    timed = replace(examples, times=np.arange(1000) % 2)
+    assert not choice_of(timed, {PRUNED: slice(100), PLAIN: slice(500, 610)}).mitigation_helps
