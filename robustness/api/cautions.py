@@ -62,7 +62,7 @@ def warn_of_telling_columns(typed: pd.DataFrame, classes: Classes) -> None:
 
 
 def warn_if_frozen(model: Any) -> None:
-    if isinstance(model[-1] if isinstance(model, Pipeline) else model, FrozenEstimator):
+    if isinstance(_last_step(model), FrozenEstimator):
         warnings.warn(
             "The model is frozen, so it cannot be fitted fold by fold. If it was trained on these "
             "rows, their wrong labels look right. Pass it without FrozenEstimator.",
@@ -71,7 +71,7 @@ def warn_if_frozen(model: Any) -> None:
 
 
 def warn_of_threshold(model: Any) -> None:
-    last = model[-1] if isinstance(model, Pipeline) else model
+    last = _last_step(model)
     if isinstance(last, FixedThresholdClassifier | TunedThresholdClassifierCV):
         warnings.warn(
             f"The threshold of {type(last).__name__} has no effect here, since only its "
@@ -100,6 +100,10 @@ def warn_of_leaking_steps(preparation: Pipeline, has_groups: bool) -> None:
             "pipeline, which is then fitted fold by fold.",
             stacklevel=4,
         )
+
+
+def _last_step(model: Any) -> Any:
+    return model[-1] if isinstance(model, Pipeline) else model
 
 
 def _learns_labels(step: Any) -> bool:

@@ -10,7 +10,6 @@ import numpy as np
 
 from robustness.api.inputs import Classes
 from robustness.errors import InputError, suggest
-from robustness.learning.copies import global_seed
 from robustness.learning.examples import Examples
 from robustness.learning.features import Floats, Labels
 from robustness.names import NOISES
@@ -70,5 +69,4 @@ def draw(kind: NoiseKind, examples: Examples, rate: float, seed: int) -> Labels:
         np.random.default_rng(seed),
         {"X": lambda: deepcopy(examples.features.X), "surrogate": surrogate},
     )
-    with global_seed(seed):
-        return apply_noise(kind, examples.labels, rate, rng, examples.classes, offered, {})
+    return apply_noise(kind, examples.labels, rate, rng, examples.classes, offered, {}, seed)

@@ -53,11 +53,11 @@ def outputs_of(predictor: Predictor, train: Examples, test: Features) -> Outputs
             outputs["train_loss"] = metrics.row_losses(probabilities, train.labels)
         elif probabilities is not None:
             outputs["test_confidence"] = probabilities.max(axis=1)
-    if isinstance(predictor, Fit) and predictor.model.is_users and not predictor.trees:
-        # A user's model is judged by its own answers, whatever threshold lies behind them.
-        outputs["test_likeliest"] = outputs["test_predicted"]
-        outputs["test_predicted"] = predictor.model.predict(test)
     if isinstance(predictor, Fit):
+        if predictor.model.is_users and not predictor.trees:
+            # A user's model is judged by its own answers, whatever threshold lies behind them.
+            outputs["test_likeliest"] = outputs["test_predicted"]
+            outputs["test_predicted"] = predictor.model.predict(test)
         outputs["importances"] = predictor.model.importances(predictor.trees)
     return {name: values for name, values in outputs.items() if values is not None}
 

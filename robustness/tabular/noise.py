@@ -13,6 +13,7 @@ import numpy as np
 from numpy.random import Generator
 
 from robustness.errors import InputError
+from robustness.learning.copies import global_seed
 from robustness.learning.features import Floats, Labels, Rows
 
 NoiseKind = Callable[..., Labels]
@@ -101,13 +102,17 @@ def apply_noise(
     classes: int,
     on_request: Mapping[str, Callable[[], Any]],
     params: Mapping[str, Any],
+    seed: int,
 ) -> Labels:
-    """Call a noise kind with what it asks for, and check that labels come back."""
+    """Call a noise kind with what it asks for, and check that labels come back.
+
+    `seed` is for one that draws from the global generators in place of `rng`.
+    """
     offered = {"classes": lambda: classes, **on_request}
-    asked = {
-        name: offered[name]() for name in inspect.signature(kind).parameters if name in offered
-    }
-    noisy = np.asarray(kind(labels.copy(), rate, rng, **asked, **copy.deepcopy(params)))
+    wanted = [name for name in inspect.signature(kind).parameters if name in offered]
+    with global_seed(seed):
+        asked = {name: offered[name]() for name in wanted}
+        noisy = np.asarray(kind(labels.copy(), rate, rng, **asked, **copy.deepcopy(params)))
     if noisy.shape != labels.shape or not np.isin(noisy, np.arange(classes)).all():
         raise InputError(f"a noise kind must return one label from 0 to {classes - 1} for each row")
     return noisy.astype(np.int64)

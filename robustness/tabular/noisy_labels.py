@@ -7,7 +7,6 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from robustness.learning.copies import global_seed
 from robustness.learning.examples import Examples
 from robustness.learning.features import Floats, Labels, array_digest
 from robustness.store.store import FitRecord, Store
@@ -97,10 +96,9 @@ class NoisyLabels:
             "_training_labels": lambda: self._split.train.labels,
         }
         function = load_part(kind, self._study.file)
-        with global_seed(cell.seed):
-            return noise.apply_noise(
-                function, part.labels, cell.rate, rng, part.classes, on_request, kind.params
-            )
+        return noise.apply_noise(
+            function, part.labels, cell.rate, rng, part.classes, on_request, kind.params, cell.seed
+        )
 
     def _surrogate(self, name: PartName) -> Floats:
         split, version = self._split, installed_version("scikit-learn")

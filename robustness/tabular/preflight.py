@@ -49,9 +49,8 @@ def preflight(track: "TabularTrack", cells: Sequence[Cell]) -> list[str]:
 def _cautions(track: "TabularTrack", name: str) -> Iterator[str]:
     model = track.study.models_by_name[name]
     yield from track.learners[name].cautions(model.params)
-    for parameter, span in (
-        track.study.tuning.space if model.space is None else model.space
-    ).items():
+    space = track.study.tuning.space if model.space is None else model.space
+    for parameter, span in space.items():
         if (span.low, span.high) == (0, 1) and span.is_whole:
             yield f"`{parameter}` is drawn as 0 or 1 only; for fractions, write 0.0 and 1.0"
 

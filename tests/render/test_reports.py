@@ -22,6 +22,12 @@ def folder(tmp_path_factory):
     grid = study(NAMES, noise=["symmetric", "asymmetric", "instance"], arms=ARMS, name="<script>")
     path = tmp_path_factory.mktemp("report")
     write_reports(lifelike(grid), path)
+    figures = re.findall(r"\]\((figures/.*)\.svg\)", (path / "report.md").read_text("utf-8"))
+    written = {f"{name}.{suffix}" for name in figures for suffix in ("svg", "pdf")}
+    written |= {"report.html", "report.md", "cells.csv", "leaderboard.csv", "ranking.csv"}
+    written |= {"ranking.tex", "per_dataset.tex"}
+    found = {each for each in path.rglob("[!.]*") if each.is_file()}
+    assert {path / name for name in written} == found
     return path
 
 

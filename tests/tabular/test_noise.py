@@ -104,4 +104,4 @@ def test_the_twin_of_real_noise_keeps_its_matrix_on_other_rows():
 @pytest.mark.parametrize("kind", [lambda y, rate, rng: y[1:], lambda y, rate, rng: y + 1])
 def test_a_users_kind_must_return_labels(kind):
     with pytest.raises(InputError, match="one label from 0 to 1 for each row"):
-        noise.apply_noise(kind, np.array([0, 1]), 0.5, rng(), 2, {}, {})
+        noise.apply_noise(kind, np.array([0, 1]), 0.5, rng(), 2, {}, {}, 0)

@@ -52,6 +52,7 @@ class XGBoost(Learner):
         rows = settings.params.get("min_leaf_rows")
         leaf = {"min_child_weight": rows * row_hessian} if rows else {}
         multiclass = {"objective": "multi:softprob", "num_class": classes}
+        is_softmax = classes > 2 or "num_class" in settings.params
         return {
             **({"objective": "binary:logistic"} if classes == 2 else multiclass),
             **({} if settings.params.get("booster") == "gblinear" else {"tree_method": "hist"}),
@@ -59,9 +60,7 @@ class XGBoost(Learner):
             "nthread": settings.threads,
             "seed": settings.seed,
             **self.translate(settings.params, **leaf),
-            "eval_metric": "mlogloss"
-            if classes > 2 or "num_class" in settings.params
-            else "logloss",
+            "eval_metric": "mlogloss" if is_softmax else "logloss",
         }
 
     def fit(self, data: TrainingData, settings: FitSettings) -> FittedModel:
